@@ -1,0 +1,33 @@
+channels:
+  - conda-forge
+dependencies:
+  - python=3.12.*
+  - numpy=2.5.4
+  - pandas=3.0.6
+  - pydantic=2.14.1
+  - scipy=1.18.1
+  - simpleitk=2.5.6
+  - py-opencv=4.13.0=headless*
+  - pillow=12.3.0
+  - python-isal=1.8.0
+  - numba=0.68.0
+  - av=17.0.0
+  - pydicom=3.0.2
+  - pytorch-cpu=2.10.0
+  - safetensors=0.8.0
+  - matplotlib-base=3.11.2
+  - jinja2=3.1.6
+  - pyyaml=6.0.3
+  - typer=0.27.3
+  - rich=15.0.0
+  - pytest=9.1.1
+  - hypothesis=6.170.1
+  - mypy=1.20.0
+  - types-pyyaml=6.0.12.20260815
+  - scikit-image=0.26.0
+  - scikit-learn=1.9.1
+  - nibabel=5.4.2
+  - selenium=4.51.0
+  - pip
+  - pip:
+      - surface-distance==0.1

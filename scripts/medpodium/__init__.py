@@ -1,0 +1,1 @@
+"""From a medical-imaging benchmark to a leaderboard that can be defended."""

@@ -1,0 +1,1 @@
+"""Split checks and leaks, then folds that respect them."""

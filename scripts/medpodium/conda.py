@@ -1,0 +1,34 @@
+"""Install conda for people who have only pip: `python -m medpodium.conda`."""
+
+import asyncio
+import sys
+from pathlib import Path
+
+import rattler
+
+CONDA = "conda=26.7.3"
+# profiles/default keeps the rules' environments beside it.
+PREFIX = Path("~/.cache/medpodium/conda").expanduser()
+
+
+async def _install() -> None:
+    records = await rattler.solve(
+        ["conda-forge"], [CONDA], virtual_packages=rattler.VirtualPackage.detect()
+    )
+    await rattler.install(records, PREFIX, show_progress=sys.stderr.isatty())
+    # Otherwise conda may add Anaconda's own channels, whose terms need accepting.
+    (PREFIX / ".condarc").write_text("channels: [conda-forge]\nchannel_priority: strict\n")
+
+
+def link_conda(folder: Path) -> None:
+    """Make `folder/conda` a working conda, installing one the first time."""
+    if not (PREFIX / ".condarc").exists():
+        print(f"Installing conda into {PREFIX}", flush=True)
+        asyncio.run(_install())
+    link = folder / "conda"
+    link.unlink(missing_ok=True)
+    link.symlink_to(PREFIX / "bin" / "conda")
+
+
+if __name__ == "__main__":
+    link_conda(Path(sys.executable).parent)

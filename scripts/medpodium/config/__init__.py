@@ -1,0 +1,1 @@
+"""What a run, a benchmark and a task are made of."""

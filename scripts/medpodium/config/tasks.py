@@ -1,0 +1,170 @@
+"""A task: what is predicted, how it is scored, and how methods are ranked."""
+
+from typing import Annotated, ClassVar, Literal, Self
+
+from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt, TypeAdapter, model_validator
+
+from medpodium.config import metrics as catalogue
+from medpodium.config.base import ONE_OR_MANY, Settings, require_choice
+
+Scheme = Literal[
+    "mean-then-rank",
+    "median-then-rank",
+    "rank-then-mean",
+    "rank-then-median",
+    "test-then-rank",
+    "label-rank-sum",
+]
+MetricName = Annotated[str, AfterValidator(catalogue.without_unit)]
+MetricNames = Annotated[list[MetricName], ONE_OR_MANY, Field(min_length=1)]
+
+
+class Protocol(Settings):
+    """One way to rank the methods."""
+
+    rank_by: MetricNames
+    """The metric that ranks. Several are ranked one by one, then by their mean rank."""
+    scheme: Scheme = "mean-then-rank"
+    """How per-case values become a ranking."""
+    euler_anatomy: dict[int, int] = {}
+    """Each label's true Euler characteristic, to compare with in place of the reference's."""
+
+
+class Published(Settings):
+    """Results from the literature, to show beside the leaderboard."""
+
+    source: str
+    """Where the figures come from."""
+    differs: str = ""
+    """Why even a run on the whole data set cannot be set against them, if it cannot."""
+    rows: dict[str, dict[str, float]]
+    """Each published method's values, by metric."""
+
+
+class BaseTask(Protocol):
+    """What all kinds of task have in common."""
+
+    allowed_metrics: ClassVar[dict[str, catalogue.Metric]]
+
+    title: str = ""
+    """The task's name in the report."""
+    metrics: MetricNames
+    """The leaderboard's columns. Metrics that rank are always among them."""
+    protocol: str = "default"
+    """The name of the protocol that `rank_by` and `scheme` state."""
+    other_protocols: dict[str, Protocol] = {}
+    """Further protocols by name. A run chooses one with `protocol`."""
+    counts: dict[Literal["train", "val", "test", "all"], int | list[int]] = {}
+    """The official number of cases in each split: a total, or one for each class."""
+    published: Published | None = None
+    """Results from the literature."""
+    caveats: Annotated[list[str], ONE_OR_MANY] = []
+    """What a reader of this task's results must know."""
+
+    @property
+    def shown_metrics(self) -> list[str]:
+        """The leaderboard's metrics, those that rank first."""
+        return list(dict.fromkeys([*self.rank_by, *self.metrics]))
+
+    @property
+    def needed_metrics(self) -> list[str]:
+        """Every metric that the leaderboard or any protocol reads, in a fixed order."""
+        needed = set(self.metrics)
+        for protocol in (self, *self.other_protocols.values()):
+            needed.update(protocol.rank_by)
+            if protocol.euler_anatomy:
+                needed.update(("betti0", "betti1", "betti2"))
+        return sorted(needed)
+
+    @model_validator(mode="after")
+    def _metrics_suit_the_kind(self) -> Self:
+        for name in self.needed_metrics:
+            require_choice("metric", name, self.allowed_metrics)
+        for protocol in (self, *self.other_protocols.values()):
+            for name in protocol.rank_by:
+                self._require_rankable(name, protocol.scheme)
+        return self
+
+    def _require_rankable(self, name: str, scheme: Scheme) -> None:
+        if self.allowed_metrics[name].scale is catalogue.Scale.COUNT:
+            raise ValueError(f"'{name}' cannot rank: neither more nor less of it is better")
+        per_case = name in catalogue.MASK or name == "error_percent"
+        if not per_case and scheme != "mean-then-rank":
+            raise ValueError(f"'{name}' has no value for one case, so {scheme} cannot rank by it")
+
+
+class Classification(BaseTask):
+    """One class for each case."""
+
+    allowed_metrics = catalogue.CLASSIFICATION
+
+    kind: Literal["classification"] = "classification"
+    """`classification`"""
+    truth: str = "label"
+    """The column of `cases` that holds each case's class, by name or number."""
+    classes: Annotated[list[str], Field(min_length=2)]
+    """The classes' names, from label 0 up. Of two, the second is the positive one."""
+    rank_by: MetricNames = ["f1"]
+    metrics: MetricNames = ["accuracy", "precision", "sensitivity", "specificity", "f1", "auroc"]
+    ask_positive: bool = False
+    """Whether predictions must name their `positive` class, because sources disagree on it."""
+
+    @model_validator(mode="after")
+    def _classes_differ(self) -> Self:
+        if len({name.casefold() for name in self.classes}) < len(self.classes):
+            raise ValueError("two classes have the same name")
+        return self
+
+
+class Segmentation(BaseTask):
+    """One label for each pixel or voxel."""
+
+    allowed_metrics = catalogue.MASK | catalogue.POOLED
+
+    kind: Literal["segmentation"] = "segmentation"
+    """`segmentation`"""
+    truth: str = "mask"
+    """The column of `cases` that holds the path of each case's mask."""
+    labels: Annotated[dict[PositiveInt, str], Field(min_length=1)]
+    """Each label's number and name. 0 is the background."""
+    regions: dict[str, Annotated[list[PositiveInt], Field(min_length=1)]] = {}
+    """Named unions of labels. Where given, they are scored in place of the labels."""
+    rank_by: MetricNames = ["dice"]
+    metrics: MetricNames = ["dice", "iou", "hd95"]
+    tolerance_mm: PositiveFloat | None = None
+    """The tolerance of `surface_dice`; in pixels where the files have no spacing."""
+    empty_is_failure: bool = False
+    """Whether a label that the prediction lacks costs as much as a failed case."""
+
+    @model_validator(mode="after")
+    def _settings_agree(self) -> Self:
+        if "surface_dice" in self.needed_metrics and self.tolerance_mm is None:
+            raise ValueError("surface_dice needs 'tolerance_mm'")
+        for members in self.regions.values():
+            for label in members:
+                require_choice("label", str(label), map(str, self.labels))
+        return self
+
+
+class Measurement(BaseTask):
+    """One or more positive quantities, such as lengths, for each case."""
+
+    allowed_metrics = catalogue.MEASUREMENT
+
+    kind: Literal["measurement"] = "measurement"
+    """`measurement`"""
+    truth: Annotated[list[str], ONE_OR_MANY, Field(min_length=1)]
+    """The quantities' names, which are columns of `cases` and of predictions."""
+    rank_by: MetricNames = ["error_percent"]
+    metrics: MetricNames = ["error_percent", "r2"]
+    covariate: str | None = None
+    """The column of the case table on which the baseline `line` is fitted."""
+
+
+AnyTask = Classification | Segmentation | Measurement
+Task = Annotated[AnyTask, Field(discriminator="kind")]
+
+
+def parse_task(fields: object) -> AnyTask:
+    """A task from the plain values that `model_dump` gave."""
+    return TypeAdapter(Task).validate_python(fields)

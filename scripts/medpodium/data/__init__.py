@@ -1,0 +1,1 @@
+"""Official layouts, read into one table of cases."""

@@ -1,0 +1,1 @@
+"""Baselines that the pipeline trains and runs."""

@@ -1,0 +1,1 @@
+"""Made-up data in each benchmark's official layout."""

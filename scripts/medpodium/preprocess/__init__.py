@@ -1,0 +1,1 @@
+"""From source images to model inputs, and from model outputs back."""

@@ -1,0 +1,1 @@
+"""From per-case scores to a ranking, and how far it can be trusted."""

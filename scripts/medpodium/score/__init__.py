@@ -1,0 +1,1 @@
+"""One method against the truth, case by case."""
