@@ -62,6 +62,12 @@ class BaseTask(Protocol):
     """What a reader of this task's results must know."""
 
     @property
+    def protocols(self) -> dict[str, Protocol]:
+        """Every protocol by name, the one in force first."""
+        own = Protocol(rank_by=self.rank_by, scheme=self.scheme, euler_anatomy=self.euler_anatomy)
+        return {self.protocol: own} | self.other_protocols
+
+    @property
     def shown_metrics(self) -> list[str]:
         """The leaderboard's metrics, those that rank first."""
         return list(dict.fromkeys([*self.rank_by, *self.metrics]))
@@ -70,7 +76,7 @@ class BaseTask(Protocol):
     def needed_metrics(self) -> list[str]:
         """Every metric that the leaderboard or any protocol reads, in a fixed order."""
         needed = set(self.metrics)
-        for protocol in (self, *self.other_protocols.values()):
+        for protocol in self.protocols.values():
             needed.update(protocol.rank_by)
             if protocol.euler_anatomy:
                 needed.update(("betti0", "betti1", "betti2"))
@@ -80,7 +86,7 @@ class BaseTask(Protocol):
     def _metrics_suit_the_kind(self) -> Self:
         for name in self.needed_metrics:
             require_choice("metric", name, self.allowed_metrics)
-        for protocol in (self, *self.other_protocols.values()):
+        for protocol in self.protocols.values():
             for name in protocol.rank_by:
                 self._require_rankable(name, protocol.scheme)
         return self
