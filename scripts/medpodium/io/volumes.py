@@ -1,0 +1,126 @@
+"""Volumes in NIfTI, MetaImage and NRRD files.
+
+SimpleITK is slow to import, and is imported only once a volume is at hand.
+"""
+
+import math
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from medpodium.io import nifti
+from medpodium.io.errors import FileError
+from medpodium.io.folders import VOLUME_SUFFIXES, whole_file
+from medpodium.io.grids import Grid, Volume
+
+__all__ = ["Grid", "Volume", "is_volume", "read_blocks", "read_grid", "read_volume", "write_volume"]
+
+MOST_VOXELS = 1 << 30  # 1024³, or a CT of 4,096 slices
+_BLOCK_VOXELS = 1 << 17
+_READERS = {
+    ".nii.gz": "NiftiImageIO",
+    ".nii": "NiftiImageIO",
+    ".mha": "MetaImageIO",
+    ".nrrd": "NrrdImageIO",
+}
+
+
+def is_volume(path: Path) -> bool:
+    """Whether the file's name says that it is a volume."""
+    return path.name.lower().endswith(VOLUME_SUFFIXES)
+
+
+def read_grid(path: Path) -> Grid:
+    """A volume's grid, from its header alone."""
+    return _open(path)[1]
+
+
+def read_volume(path: Path) -> Volume:
+    """A volume with its values as stored, after any scaling that the header asks for."""
+    grid, blocks = read_blocks(path)
+    return Volume(np.concatenate(list(blocks)).reshape(grid.shape), grid)
+
+
+def read_blocks(path: Path) -> tuple[Grid, Iterator[np.ndarray]]:
+    """A volume's grid, and its values in flat blocks. Damage may show only after the last."""
+    reader, grid = _open(path)
+    if reader.GetImageIO() == "NiftiImageIO":
+        return grid, nifti.read_blocks(path, math.prod(grid.shape))
+    with _itk(path, "is cut short or damaged") as sitk:
+        values = sitk.GetArrayFromImage(reader.Execute()).reshape(-1)
+    starts = range(0, values.size, _BLOCK_VOXELS)
+    return grid, (values[start : start + _BLOCK_VOXELS] for start in starts)
+
+
+def write_volume(path: Path, voxels: np.ndarray, grid: Grid) -> None:
+    """Write a volume in the format that the suffix names, whole or not at all."""
+    if voxels.shape != grid.shape:
+        raise ValueError(f"voxels of shape {voxels.shape} do not fit a grid of {grid.shape}")
+    with whole_file(path) as draft, _itk(path, "cannot be written") as sitk:
+        values = voxels.view(np.uint8) if voxels.dtype == bool else voxels
+        image = sitk.GetImageFromArray(values, isVector=False)
+        image.SetSpacing([float(step) for step in grid.steps[::-1]])
+        image.SetOrigin([float(value) for value in grid.origin or image.GetOrigin()])
+        image.SetDirection([float(value) for value in grid.direction or image.GetDirection()])
+        sitk.WriteImage(image, str(draft), useCompression=True, imageIO=_reader_name(path))
+
+
+def _reader_name(path: Path) -> str:
+    for suffix, name in _READERS.items():
+        if path.name.lower().endswith(suffix):
+            return name
+    raise FileError(path, f"is not named as a volume is: {', '.join(VOLUME_SUFFIXES)}")
+
+
+def _open(path: Path) -> tuple[Any, Grid]:
+    """ITK's reader, with the header read and checked, and the grid."""
+    try:
+        path.open("rb").close()
+    except OSError as error:
+        raise FileError(path, f"cannot be read: {error.strerror}") from error
+    with _itk(path, "has no valid header") as sitk:
+        reader = sitk.ImageFileReader()
+        reader.SetImageIO(_reader_name(path))
+        reader.SetFileName(str(path))
+        reader.ReadImageInformation()
+    size = reader.GetSize()
+    channels = reader.GetNumberOfComponents() * math.prod(size[3:])
+    if channels > 1:
+        raise FileError(path, f"holds {channels} values for each voxel, where one is expected")
+    if not 0 < math.prod(size) <= MOST_VOXELS:
+        claimed = " × ".join(map(str, size))
+        raise FileError(path, f"claims {claimed} voxels; the limit is {MOST_VOXELS:,} in all")
+    n = min(len(size), 3)
+    direction = np.reshape(reader.GetDirection(), (len(size), -1))[:n, :n].ravel().tolist()
+    spacing, origin = reader.GetSpacing()[:n], reader.GetOrigin()[:n]
+    if not (np.isfinite([*spacing, *origin, *direction]).all() and min(spacing) > 0):
+        raise FileError(path, f"has no valid geometry: spacing {spacing}, origin {origin}")
+    return reader, Grid(size[:n][::-1], spacing[::-1], origin, tuple(direction))
+
+
+@contextmanager
+def _itk(path: Path, failure: str) -> Iterator[Any]:
+    """SimpleITK, with its warnings held back and its errors turned into ours."""
+    # Without this, ITK refuses direction cosines that rounding has left a little off square.
+    os.environ.setdefault("ITK_NIFTI_SFORM_PERMISSIVE", "1")
+    import SimpleITK as sitk
+
+    warned = sitk.ProcessObject.GetGlobalWarningDisplay()
+    sitk.ProcessObject.SetGlobalWarningDisplay(False)
+    try:
+        yield sitk
+    except RuntimeError as error:
+        raise FileError(path, f"{failure} ({_itk_cause(error, path)})") from error
+    finally:
+        sitk.ProcessObject.SetGlobalWarningDisplay(warned)
+
+
+def _itk_cause(error: RuntimeError, path: Path) -> str:
+    """The last line of ITK's message, less the addresses and folders that differ between runs."""
+    line = str(error).strip().splitlines()[-1].replace(str(path), path.name)
+    return re.sub(r"^.*(\(0x[0-9a-f]+\)|ERROR): ", "", line).strip()
