@@ -17,11 +17,8 @@ _HEADER_BYTES = 348
 _FIRST_VOXEL_AT_LEAST = 352
 _BLOCK_VOXELS = 1 << 17  # few enough to stay in the processor's cache while they are checked
 _MOST_SPARE_BYTES = 1 << 20
-_TYPES = {
-    **{2: "u1", 512: "u2", 768: "u4", 1280: "u8"},
-    **{256: "i1", 4: "i2", 8: "i4", 1024: "i8"},
-    **{16: "f4", 64: "f8"},
-}
+_INTEGERS = {2: "u1", 512: "u2", 768: "u4", 1280: "u8", 256: "i1", 4: "i2", 8: "i4", 1024: "i8"}
+_TYPES = _INTEGERS | {16: "f4", 64: "f8"}
 
 
 def read_blocks(path: Path, count: int) -> Iterator[np.ndarray]:

@@ -1,0 +1,95 @@
+"""What to score, and the scores of one pair of label maps on one grid."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from medpodium.config.metrics import MASK, PIXEL_COUNTS, Scale, without_unit
+from medpodium.io.errors import InputError, suggestion
+from medpodium.io.grids import Volume
+from medpodium.io.labels import LARGEST_LABEL
+from medpodium.score.overlap import count_overlap, overlap_metrics
+from medpodium.score.runs import LabelRuns
+
+_FROM_COUNTS = {*PIXEL_COUNTS, "dice", "iou", "volume_similarity"}
+_STATUS = {  # by whether the reference and the prediction have the region
+    (True, True): "ok",
+    (True, False): "empty_prediction",
+    (False, True): "empty_reference",
+    (False, False): "both_empty",
+}
+
+
+@dataclass(frozen=True)
+class MaskScoring:
+    """What is scored.
+
+    `labels` are all that a mask may hold. Where `regions` (named unions of labels) are given, they
+    are scored in place of the labels. `tolerance` is that of surface Dice, in the grid's unit.
+    """
+
+    labels: Sequence[int]
+    metrics: Sequence[str]
+    regions: Mapping[str, Sequence[int]] = field(default_factory=dict)
+    tolerance: float | None = None
+
+    def __post_init__(self) -> None:
+        if not self.labels or not self.metrics:
+            raise InputError("There must be at least one label and one metric to score.")
+        for label in self.labels:
+            if label not in range(1, LARGEST_LABEL + 1):
+                raise InputError(f"Labels run from 1 to {LARGEST_LABEL:,}, so {label!r} is none.")
+        for name, members in self.regions.items():
+            if not members or not set(members) <= set(self.labels):
+                raise InputError(f"Region '{name}' must join some of {list(self.labels)}.")
+        require_metrics(self.metrics, self.tolerance)
+
+    @cached_property
+    def scored(self) -> dict[str, list[int]]:
+        """Each name in the `label` column, with the labels that it joins."""
+        regions = self.regions or {str(label): [label] for label in self.labels}
+        return {name: sorted(set(map(int, members))) for name, members in regions.items()}
+
+    @cached_property
+    def names(self) -> list[str]:
+        """The metrics without units, each once."""
+        return list(dict.fromkeys(map(without_unit, self.metrics)))
+
+    def names_in(self, unit: str) -> list[str]:
+        """The metrics as tables name them, where distances are in `unit`."""
+        distances = {name for name, metric in MASK.items() if metric.scale is Scale.DISTANCE}
+        return [f"{name}_{unit}" if name in distances else name for name in self.names]
+
+
+def require_metrics(metrics: Sequence[str], tolerance: float | None) -> None:
+    """Refuse metrics that masks do not have, and surface Dice without a tolerance."""
+    known = [*MASK, *PIXEL_COUNTS]
+    for name in metrics:
+        if without_unit(name) not in known:
+            raise InputError(f"Masks have no metric '{name}'. {suggestion(name, known)}")
+    if tolerance is None and "surface_dice" in metrics:
+        raise InputError("surface_dice needs a tolerance, in mm or else in pixels.")
+    if tolerance is not None and not 0 <= tolerance < math.inf:
+        raise InputError(f"The tolerance must be a distance of 0 or more, not {tolerance}.")
+
+
+def compare(
+    reference: Volume, prediction: np.ndarray, scoring: MaskScoring
+) -> tuple[list[str], list[float]]:
+    """Each region's status, and the values region by region and metric by metric."""
+    regions = list(scoring.scored.values())
+    prediction = np.ascontiguousarray(prediction)
+    counts = count_overlap(reference.voxels, prediction, regions)
+    values = [overlap_metrics(*sizes, prediction.size) for sizes in counts]
+    if not _FROM_COUNTS.issuperset(scoring.names):
+        from medpodium.score.shapes import ShapeScorer  # only these metrics need the compiler
+
+        scorer = ShapeScorer(reference.grid, scoring.names, scoring.tolerance)
+        true, predicted = LabelRuns(reference.voxels), LabelRuns(prediction)
+        for region, labels in zip(values, regions, strict=True):
+            region.update(scorer.compare(true.of(labels), predicted.of(labels)))
+    statuses = [_STATUS[sizes[0] > 0, sizes[1] > 0] for sizes in counts]
+    return statuses, [region[name] for region in values for name in scoring.names]
