@@ -1,0 +1,76 @@
+"""A metric as the engine sees it: arrays over method, label and case, and a formula."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from medpodium.rank.auroc import Probabilities
+from medpodium.rank.draws import Patients
+from medpodium.rank.order import rank
+from medpodium.rank.sums import WeightedSums, mean_over_labels, quotient
+
+
+@dataclass(frozen=True, eq=False)
+class Totals:
+    """Quantities that add up over cases. One that all methods share has a first axis of 1."""
+
+    parts: tuple[np.ndarray, ...]
+
+    def prepare(self, patients: Patients) -> Callable[[np.ndarray], list[np.ndarray]]:
+        """A function from draws to each part's totals by method, label and draw."""
+        sums = [WeightedSums(patients.add_up(part)) for part in self.parts]
+        return lambda weights: [total(weights) for total in sums]
+
+
+@dataclass(frozen=True, eq=False)
+class Measure:
+    """A metric: `formula` turns what `source` gives for a draw into a score for each label."""
+
+    source: Totals | Probabilities
+    formula: Callable[..., np.ndarray]
+    sign: int = 1  # 1 where higher is better, -1 where lower is, 0 where neither
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class CaseMeasure(Measure):
+    """A metric that has a value for each case."""
+
+    values: np.ndarray  # a failure has its price; NaN where the label does not apply
+    failed: np.ndarray
+
+    def case_values(self, methods: int) -> np.ndarray:
+        """The first methods' means over labels, by method and case."""
+        return mean_over_labels(self.values[:methods])
+
+    def case_ranks(self, methods: int) -> np.ndarray:
+        """Their ranks on each case, last with any failure; NaN where the metric does not apply."""
+        return self._ranks(self.case_values(methods), self.failed[:methods].any(axis=1))
+
+    def label_ranks(self, methods: int) -> np.ndarray:
+        """Their ranks on each label of each case."""
+        return self._ranks(self.values[:methods], self.failed[:methods])
+
+    def patient_merit(self, methods: int, patients: Patients) -> np.ndarray:
+        """Their means over each patient's cases, signed so that higher is better."""
+        values = self.case_values(methods)
+        known = ~np.isnan(values)
+        sums = patients.add_up(np.where(known, values, 0))
+        return self.sign * quotient(sums, patients.add_up(known))
+
+    def _ranks(self, values: np.ndarray, failed: np.ndarray) -> np.ndarray:
+        ranks = rank(np.where(failed, np.nan, self.sign * values))
+        return np.where(np.isnan(values), np.nan, ranks)
+
+
+def mean_of(values: np.ndarray) -> Totals:
+    """The two totals whose quotient is the mean of the values that are not NaN."""
+    known = ~np.isnan(values)
+    if known.all():
+        return Totals((values, known[:1, :1]))
+    shared = (known == known[:1]).all()
+    return Totals((np.where(known, values, 0), known[:1] if shared else known))
+
+
+def per_case(values: np.ndarray, failed: np.ndarray, sign: int) -> CaseMeasure:
+    return CaseMeasure(mean_of(values), quotient, sign, values=values, failed=failed)

@@ -1,0 +1,28 @@
+"""What a failure costs on a metric that has a value for each case."""
+
+import numpy as np
+
+from medpodium.config.metrics import METRICS, Scale, without_unit
+
+
+def sign_of(name: str) -> int:
+    """1 where more of a metric is better, -1 where less is, and 0 where neither."""
+    metric = METRICS[without_unit(name)]
+    return 0 if metric.scale is Scale.COUNT else -1 if metric.lower_is_better else 1
+
+
+def highest_real(values: np.ndarray, failed: np.ndarray, ranked: int) -> np.ndarray:
+    """The ranked methods' highest real value on each label, by method and label, or -inf.
+
+    An unranked method's own values count for it alone.
+    """
+    own = np.fmax.reduce(values, axis=2, keepdims=True, where=~failed, initial=-np.inf)
+    return np.maximum(own, own[:ranked].max(axis=0, initial=-np.inf))
+
+
+def twice_the_worst(
+    values: np.ndarray, failed: np.ndarray, ranked: int, otherwise: np.ndarray | float
+) -> np.ndarray:
+    """The price on a distance or an error; `otherwise` where no real value is above zero."""
+    worst = highest_real(values, failed, ranked)
+    return np.where(worst > 0, 2 * worst, otherwise)

@@ -1,0 +1,69 @@
+"""The schemes that need each case's value: each gives a metric's merit for every draw."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from medpodium.rank.draws import Patients
+from medpodium.rank.measures import CaseMeasure, mean_of
+from medpodium.rank.sums import quotient
+from medpodium.rank.wilcoxon import wilcoxon
+
+ALPHA = 0.05
+# From weights by draw and patient to merit by method and draw. Higher merit is better.
+Merit = Callable[[np.ndarray], np.ndarray]
+
+
+def _median_then_rank(measure: CaseMeasure, methods: int, patients: Patients) -> Merit:
+    return _medians(measure.sign * measure.case_values(methods), patients)
+
+
+def _rank_then_median(measure: CaseMeasure, methods: int, patients: Patients) -> Merit:
+    return _medians(-measure.case_ranks(methods), patients)
+
+
+def _rank_then_mean(measure: CaseMeasure, methods: int, patients: Patients) -> Merit:
+    totals = mean_of(measure.case_ranks(methods)[:, None]).prepare(patients)
+
+    def merit(weights: np.ndarray) -> np.ndarray:
+        ranks, cases = totals(weights)
+        return -quotient(ranks, cases)[:, 0]
+
+    return merit
+
+
+def _test_then_rank(measure: CaseMeasure, methods: int, patients: Patients) -> Merit:
+    merit = measure.patient_merit(methods, patients)
+    return lambda weights: (wilcoxon(merit, weights) < ALPHA).sum(axis=1) / max(methods - 1, 1)
+
+
+CASE_SCHEMES: dict[str, Callable[[CaseMeasure, int, Patients], Merit]] = {
+    "median-then-rank": _median_then_rank,
+    "rank-then-mean": _rank_then_mean,
+    "rank-then-median": _rank_then_median,
+    "test-then-rank": _test_then_rank,
+}
+
+
+def _medians(values: np.ndarray, patients: Patients) -> Merit:
+    """Each method's cases are sorted once, so that a draw needs only a running sum."""
+    values = patients.select(values)
+    orders = [np.argsort(row)[: np.count_nonzero(~np.isnan(row))] for row in values]
+
+    def medians(weights: np.ndarray) -> np.ndarray:
+        counts = weights.astype(np.int32)
+        result = np.full((len(values), len(weights)), np.nan)
+        for method, order in enumerate(orders):
+            if len(order):
+                drawn = counts.take(patients.of_case[order], axis=1)
+                result[method] = _weighted_median(values[method, order], drawn)
+        return result
+
+    return medians
+
+
+def _weighted_median(ascending: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    running = counts.cumsum(axis=1, dtype=np.int32)
+    total = running[:, -1:]
+    lower, upper = ((running > place).argmax(axis=1) for place in ((total - 1) // 2, total // 2))
+    return np.where(total[:, 0] > 0, (ascending[lower] + ascending[upper]) / 2, np.nan)
