@@ -5,13 +5,27 @@ from collections.abc import Collection, Sequence
 import pandas as pd
 
 from medpodium.config.tasks import AnyTask
-from medpodium.rank import standings as core
+from medpodium.io.errors import InputError
+from medpodium.rank.alternatives import alternative_tables, resampled_rules
+from medpodium.rank.breakdowns import fold_tables, label_table, split_into_subgroups, subgroup_table
+from medpodium.rank.classes import class_tables
 from medpodium.rank.draws import Patients, bootstrap
-from medpodium.rank.engine import Engine
+from medpodium.rank.engine import Engine, decider
 from medpodium.rank.field import Field
+from medpodium.rank.findings import failure_table, finding_table
 from medpodium.rank.kinds import build_field
+from medpodium.rank.permutation import permutation_count
 from medpodium.rank.sheet import read_sheet
-from medpodium.rank.significance import p_values
+from medpodium.rank.significance import choose_test, p_values
+from medpodium.rank.spread import spread_tables
+from medpodium.rank.standings import (
+    Standings,
+    differences,
+    leaderboard,
+    rank_ranges,
+    significance,
+    stability,
+)
 
 
 def analyse(
@@ -33,15 +47,55 @@ def analyse(
 def analyse_field(
     field: Field, subgroups: Sequence[str], seed: int, resamples: int
 ) -> dict[str, pd.DataFrame]:
-    patients = Patients(field.sheet.group)
-    engine = Engine(field, patients, [field.rule], field.shown)
-    resampled = engine.run(bootstrap(patients.count, resamples, seed))
-    standings = core.Standings(field, patients, engine.observed(), resampled)
-    p = p_values(field, patients, seed)
+    """Every task gets every table. One that does not apply has its columns and no rows."""
+    if resamples < 1 or seed < 0:
+        raise InputError("Ranking needs at least one resample, and a seed that is not negative.")
+    parts = split_into_subgroups(field.sheet.cases, subgroups)
+    standings = _resample(field, seed, resamples)
+    p = p_values(field, standings.patients, seed)
+    ranks = rank_ranges(standings, p)
     return {
-        "leaderboard": core.leaderboard(standings),
-        "stability": core.stability(standings),
-        "significance": core.significance(standings, p),
-        "ranks": core.rank_ranges(standings, p),
-        "differences": core.differences(standings),
+        "leaderboard": leaderboard(standings),
+        "stability": stability(standings),
+        "significance": significance(standings, p),
+        "summary": _summary(standings, ranks, seed, resamples),
+        "ranks": ranks,
+        "differences": differences(standings),
+        **alternative_tables(standings),
+        "labels": label_table(standings),
+        "subgroups": subgroup_table(standings, parts),
+        **fold_tables(standings),
+        "failures": failure_table(standings),
+        "findings": finding_table(standings),
+        **class_tables(standings, bootstrap(standings.patients.count, resamples, seed)),
+        **spread_tables(standings, seed),
     }
+
+
+def _resample(field: Field, seed: int, resamples: int) -> Standings:
+    patients = Patients(field.sheet.group)
+    engine = Engine(field, patients, resampled_rules(field).values(), field.shown)
+    resampled = engine.run(bootstrap(patients.count, resamples, seed))
+    return Standings(field, patients, engine.observed(), resampled)
+
+
+def _summary(standings: Standings, ranks: pd.DataFrame, seed: int, resamples: int) -> pd.DataFrame:
+    """One row, with all that a methods paragraph states."""
+    field, test = standings.field, choose_test(standings.field)
+    top = ranks["method"][ranks["tier"] == 1].tolist()
+    row = {
+        "cases": standings.patients.cases,
+        "patients": standings.patients.count,
+        "methods": len(field.sheet.methods),
+        "ranked": field.sheet.ranked,
+        "protocol": next(iter(field.protocols)),
+        "scheme": field.rule.scheme,
+        "rank_by": ", ".join(field.rule.rank_by),
+        "quantity": decider(field, field.rule)[0],
+        "test": test,
+        "permutations": 0 if test == "wilcoxon" else permutation_count(field.sheet.ranked),
+        "resamples": resamples,
+        "seed": seed,
+        "winner": top[0] if len(top) == 1 < len(ranks) else "",
+    }
+    return pd.DataFrame([row])

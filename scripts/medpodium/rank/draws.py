@@ -6,7 +6,7 @@ import numpy as np
 
 # Draws come in blocks of about this many weights, which bounds the memory.
 _BLOCK_WEIGHTS = 2**23
-_BLOCK_ROWS = 2048
+_BLOCK_ROWS = 256
 
 
 class Patients:

@@ -7,7 +7,7 @@ import numpy as np
 
 from medpodium.rank.draws import Patients
 from medpodium.rank.field import Field, Rule
-from medpodium.rank.measures import CaseMeasure
+from medpodium.rank.measures import CaseMeasure, Measure
 from medpodium.rank.order import rank
 from medpodium.rank.schemes import CASE_SCHEMES, Merit
 from medpodium.rank.sums import mean_over_labels
@@ -42,13 +42,17 @@ class Engine:
             else:
                 averaged.append(name)
         self._measures = {name: field.measures[name] for name in averaged}
-        sources = dict.fromkeys(measure.source for measure in self._measures.values())
+        self._all = {
+            *self._measures.values(),
+            *(m.overall for m in self._measures.values() if m.overall),
+        }
+        sources = {measure.source for measure in self._all}
         self._sources = {source: source.prepare(patients) for source in sources}
 
-    def by_label(self, weights: np.ndarray) -> dict[str, np.ndarray]:
-        """Each metric's scores by method, label and draw."""
+    def by_label(self, weights: np.ndarray) -> dict[Measure, np.ndarray]:
+        """Each measure's scores by method, label and draw."""
         totals = {source: total(weights) for source, total in self._sources.items()}
-        return {name: each.formula(*totals[each.source]) for name, each in self._measures.items()}
+        return {each: each.formula(*totals[each.source]) for each in self._all}
 
     def observed(self) -> Outcome:
         """The outcome on the data as they stand, as a single draw."""
@@ -67,16 +71,22 @@ class Engine:
     def _run_block(
         self, weights: np.ndarray
     ) -> tuple[dict[str, np.ndarray], dict[Rule, np.ndarray]]:
-        by_label = self.by_label(weights)
+        by_label, ranked = self.by_label(weights), self._field.sheet.ranked
+        scores = {
+            name: mean_over_labels(by_label[each.overall or each])
+            for name, each in self._measures.items()
+        }
         merits = {}
         for name, scheme in self._steps:
+            measure = self._field.measures[name]
             if (name, scheme) in self._by_case:
-                merits[name, scheme] = self._by_case[name, scheme](weights)
-                continue
-            signed = self._measures[name].sign * by_label[name][: self._field.sheet.ranked]
-            by_ranks = scheme == "label-rank-sum"
-            merits[name, scheme] = -rank(signed).sum(1) if by_ranks else mean_over_labels(signed)
-        return {name: mean_over_labels(by_label[name]) for name in self._metrics}, {
+                merit = self._by_case[name, scheme](weights)
+            elif scheme == "label-rank-sum":
+                merit = -rank(measure.sign * by_label[measure][:ranked]).sum(axis=1)
+            else:
+                merit = measure.sign * scores[name][:ranked]
+            merits[name, scheme] = merit
+        return scores, {
             rule: _combine(rule, [merits[name, rule.scheme] for name in rule.rank_by])
             for rule in self._rules
         }

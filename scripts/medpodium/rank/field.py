@@ -9,6 +9,8 @@ from medpodium.config.tasks import Scheme
 from medpodium.rank.measures import Measure
 from medpodium.rank.sheet import Sheet
 
+Finding = tuple[str, str, str, str]  # check, method, other method, sentence
+
 
 class Rule(NamedTuple):
     """A protocol, whose metrics are keys of `Field.measures`."""
@@ -34,6 +36,7 @@ class Field:
     answers: Answers | None = None
     # The leaderboard's name for a measure that only another protocol uses.
     aliases: dict[str, str] = field(default_factory=dict)
+    notes: list[Finding] = field(default_factory=list)
 
     @property
     def rule(self) -> Rule:

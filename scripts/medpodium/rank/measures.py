@@ -30,6 +30,7 @@ class Measure:
     source: Totals | Probabilities
     formula: Callable[..., np.ndarray]
     sign: int = 1  # 1 where higher is better, -1 where lower is, 0 where neither
+    overall: "Measure | None" = None  # gives the score, where that is not the mean over labels
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -72,5 +73,11 @@ def mean_of(values: np.ndarray) -> Totals:
     return Totals((np.where(known, values, 0), known[:1] if shared else known))
 
 
-def per_case(values: np.ndarray, failed: np.ndarray, sign: int) -> CaseMeasure:
-    return CaseMeasure(mean_of(values), quotient, sign, values=values, failed=failed)
+def per_case(
+    values: np.ndarray, failed: np.ndarray, sign: int, cases_first: bool = False
+) -> CaseMeasure:
+    """The score is the mean of the labels' means, or with `cases_first` of the cases' means."""
+    overall = None
+    if cases_first and values.shape[1] > 1:
+        overall = Measure(mean_of(mean_over_labels(values)[:, None]), quotient, sign)
+    return CaseMeasure(mean_of(values), quotient, sign, overall, values=values, failed=failed)

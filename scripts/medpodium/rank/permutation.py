@@ -10,8 +10,11 @@ from medpodium.rank.measures import Measure, Totals
 from medpodium.rank.order import TIE
 from medpodium.rank.sums import WeightedSums, mean_over_labels, quotient
 
-# From a method to its lead over each earlier one, by rival and draw. Draw 0 exchanges nothing.
-Leads = Callable[[int], np.ndarray]
+# From exchanges by draw and patient to the first method's lead, by pair and draw.
+Leads = Callable[[np.ndarray], np.ndarray]
+# These bound the memory: pairs tested at once, and for AUROC those pairs times the cases.
+_PAIRS_AT_ONCE = 1024
+_TERMS_AT_ONCE = 2**23
 
 
 def permutation_count(methods: int) -> int:
@@ -22,99 +25,93 @@ def permutation_count(methods: int) -> int:
 def permutation_test(
     measures: Sequence[Measure], methods: int, patients: Patients, seed: int
 ) -> np.ndarray:
-    """p[a, b] that method a beats b, among the first `methods`.
+    """p[a, b] that method a beats b, among the first `methods`."""
+    at_once = _PAIRS_AT_ONCE
+    if any(isinstance(measure.source, Probabilities) for measure in measures):
+        at_once = min(at_once, max(_TERMS_AT_ONCE // patients.cases, 1))
+    draws, pairs = permutation_count(methods), np.array(np.triu_indices(methods, 1))
+    as_large = np.zeros((methods, methods))
+    for start in range(0, pairs.shape[1], at_once):
+        a, b = pairs[:, start : start + at_once]
+        statistic = _statistic([_leads(each, a, b, patients) for each in measures], patients, seed)
+        observed = statistic(np.zeros((1, patients.count)))
+        for lead in map(statistic, swaps(patients.count, draws, seed)):
+            as_large[a, b] += np.count_nonzero(lead >= observed - 1e-9, axis=1)
+            as_large[b, a] += np.count_nonzero(lead <= observed + 1e-9, axis=1)
+    np.fill_diagonal(as_large, draws)
+    return (1 + as_large) / (1 + draws)
 
-    With several measures, the statistic is the sum of their leads, each in units of its spread.
+
+def _statistic(leads: list[Leads], patients: Patients, seed: int) -> Leads:
+    """The sum of the leads, each in units of its spread in draws that the test does not use."""
+    pilot = next(swaps(patients.count, 256, seed + 1))
+    spreads = (np.sqrt(np.mean(lead(pilot) ** 2, axis=1, keepdims=True)) for lead in leads)
+    units = [quotient(np.ones(1), spread, 0.0) for spread in spreads]
+    return lambda exchanges: np.sum(
+        [lead(exchanges) * unit for lead, unit in zip(leads, units, strict=True)], axis=0
+    )
+
+
+def _leads(measure: Measure, a: np.ndarray, b: np.ndarray, patients: Patients) -> Leads:
+    if isinstance(measure.source, Probabilities):
+        return _auroc_leads(measure.source, a, b, patients)
+    return _total_leads(measure, measure.source, a, b, patients)
+
+
+def _total_leads(
+    measure: Measure, totals: Totals, a: np.ndarray, b: np.ndarray, patients: Patients
+) -> Leads:
+    """A method's totals lose its own exchanged share and gain the rival's.
+
+    So one product for each method serves all of its pairs.
     """
-    swapper = _Swapper(methods, patients, seed)
-    leads = [swapper.leads(measure) for measure in measures]
-    p = np.ones((methods, methods))
-    for method in range(1, methods):
-        lead = np.sum([_standardise(each(method)) for each in leads], axis=0)
-        p[method, :method] = (lead >= lead[:, :1] - 1e-9).mean(axis=1)
-        p[:method, method] = (lead <= lead[:, :1] + 1e-9).mean(axis=1)
-    return p
+    sums = [WeightedSums(patients.add_up(part[: b.max() + 1])) for part in totals.parts]
+    wholes = [total(patients.each_once()) for total in sums]
+
+    def leads(exchanges: np.ndarray) -> np.ndarray:
+        first, second = list(wholes), list(wholes)
+        for part, whole in enumerate(wholes):
+            if len(whole) > 1:
+                share = sums[part](exchanges)
+                gain = share[b] - share[a]
+                first[part], second[part] = whole[a] + gain, whole[b] - gain
+        scores = (mean_over_labels(measure.formula(*parts)) for parts in (first, second))
+        return measure.sign * _gap(*scores)
+
+    return leads
 
 
-def _standardise(leads: np.ndarray) -> np.ndarray:
-    leads = np.nan_to_num(leads)  # a method with no score shows no lead, nor does its rival
-    return quotient(leads, np.sqrt((leads * leads).mean(axis=1, keepdims=True)), 0.0)
+def _auroc_leads(source: Probabilities, a: np.ndarray, b: np.ndarray, patients: Patients) -> Leads:
+    """Methods exchange their cases' ranks, so that calibration plays no part.
+
+    The difference of two areas is then a sum over cases, and an exchange flips a term's sign.
+    """
+    terms = np.zeros((len(a), source.positive.shape[1]))
+    for values, positive in zip(source.values.swapaxes(0, 1), source.positive, strict=True):
+        couples = positive.sum() * (~positive).sum()
+        scored = [method for method in np.union1d(a, b) if not np.isnan(values[method, 0])]
+        places = {method: _twice_places(values[method]) for method in scored}
+        for pair, (first, second) in enumerate(zip(a, b, strict=True)):
+            if couples and first in places and second in places:
+                terms[pair] += _area_terms(places[first], places[second], positive) / couples
+    sums = WeightedSums(patients.add_up(terms))
+    whole = sums(patients.each_once())
+
+    def leads(exchanges: np.ndarray) -> np.ndarray:
+        flipped = sums(exchanges)
+        return _gap(whole - flipped, flipped)
+
+    return leads
 
 
-class _Swapper:
-    def __init__(self, methods: int, patients: Patients, seed: int) -> None:
-        self._methods, self._patients, self._seed = methods, patients, seed
-
-    def leads(self, measure: Measure) -> Leads:
-        if isinstance(measure.source, Probabilities):
-            return self._auroc_leads(measure.source)
-        return self._total_leads(measure, measure.source)
-
-    def _exchanged(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The sums over all patients, and over those that each draw exchanges."""
-        sums = WeightedSums(self._patients.add_up(values))
-        whole = sums(self._patients.each_once())
-        blocks = swaps(self._patients.count, permutation_count(self._methods), self._seed)
-        return whole, np.concatenate([np.zeros_like(whole), *map(sums, blocks)], axis=-1)
-
-    def _total_leads(self, measure: Measure, totals: Totals) -> Leads:
-        """A method's totals lose its own exchanged share and gain the rival's.
-
-        So one product for each method serves every pair.
-        """
-        own = [part[: self._methods] for part in totals.parts if len(part) > 1]
-        wholes, shares = map(list, self._exchanged(np.stack(own)))
-
-        def score(method: slice, rival: slice) -> np.ndarray:
-            mixed = (
-                whole[method] + (share[rival] - share[method])
-                for whole, share in zip(wholes, shares, strict=True)
-            )
-            parts = [next(mixed) if total is None else total for total in shared]
-            return measure.sign * mean_over_labels(measure.formula(*parts))
-
-        shared = [
-            self._patients.add_up(part).sum(axis=-1, keepdims=True) if len(part) == 1 else None
-            for part in totals.parts
-        ]
-
-        def leads(method: int) -> np.ndarray:
-            one, earlier = slice(method, method + 1), slice(method)
-            return _without_noise(score(one, earlier), score(earlier, one))
-
-        return leads
-
-    def _auroc_leads(self, source: Probabilities) -> Leads:
-        """Methods exchange their cases' ranks, so that calibration plays no part.
-
-        The difference of two areas is then a sum over cases, and an exchange flips a term's sign.
-        """
-        places = [
-            [_twice_places(row) for row in method] for method in source.values[: self._methods]
-        ]
-        pairs = source.positive.sum(axis=1) * (~source.positive).sum(axis=1)
-
-        def leads(method: int) -> np.ndarray:
-            terms = np.zeros((method, source.positive.shape[1]))
-            for rival, label in np.ndindex(method, len(pairs)):
-                if pairs[label] and not np.isnan(source.values[[method, rival], label, 0]).any():
-                    both = places[method][label], places[rival][label]
-                    terms[rival] += _area_terms(*both, source.positive[label]) / pairs[label]
-            whole, share = self._exchanged(terms)
-            return _without_noise(whole - share, share)
-
-        return leads
-
-
-def _without_noise(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    """`a - b`, and 0 where they tie."""
-    difference = a - b
-    difference[np.abs(difference) <= TIE * np.abs(a)] = 0
-    return difference
+def _gap(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """`first - second`, and 0 where they tie or either has no value."""
+    gap = first - second
+    return np.where(np.abs(gap) > TIE * np.abs(first), gap, 0)
 
 
 def _twice_places(values: np.ndarray) -> np.ndarray:
-    """Twice each value's mid-rank, from 1 to twice their number less 1."""
+    """Twice each value's mid-rank, less 1: a whole number under twice their count."""
     _, inverse, counts = np.unique(values, return_inverse=True, return_counts=True)
     return (2 * counts.cumsum() - counts)[inverse]
 

@@ -11,18 +11,13 @@ def sign_of(name: str) -> int:
     return 0 if metric.scale is Scale.COUNT else -1 if metric.lower_is_better else 1
 
 
-def highest_real(values: np.ndarray, failed: np.ndarray, ranked: int) -> np.ndarray:
-    """The ranked methods' highest real value on each label, by method and label, or -inf.
-
-    An unranked method's own values count for it alone.
-    """
-    own = np.fmax.reduce(values, axis=2, keepdims=True, where=~failed, initial=-np.inf)
-    return np.maximum(own, own[:ranked].max(axis=0, initial=-np.inf))
-
-
 def twice_the_worst(
     values: np.ndarray, failed: np.ndarray, ranked: int, otherwise: np.ndarray | float
 ) -> np.ndarray:
-    """The price on a distance or an error; `otherwise` where no real value is above zero."""
-    worst = highest_real(values, failed, ranked)
+    """Each label's price on a distance or an error; `otherwise` where no real value is above zero.
+
+    The worst real value is the ranked methods'. An unranked method's own count for it alone.
+    """
+    own = np.fmax.reduce(values, axis=2, keepdims=True, where=~failed, initial=0)
+    worst = np.maximum(own, own[:ranked].max(axis=0, initial=0))
     return np.where(worst > 0, 2 * worst, otherwise)

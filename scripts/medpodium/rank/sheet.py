@@ -12,6 +12,8 @@ from medpodium.io.errors import InputError, some
 STATUSES = ("ok", "empty_prediction", "empty_reference", "both_empty", *FAILURES)
 MISSING = STATUSES.index("missing")
 DOES_NOT_APPLY = -1
+MOST_METHODS = 200
+MOST_VALUES = 250_000_000
 _ROWS_AT_ONCE = 2**20
 
 
@@ -62,6 +64,7 @@ def read_sheet(
     labels = list(truth["label"].unique())
     metrics = list(scores["metric"].unique())
     shape = (len(methods), len(labels), len(cases))
+    _refuse_too_large(len(metrics), *shape)
     values = np.full((len(metrics), *shape), np.nan)
     status = np.full(shape, DOES_NOT_APPLY, np.int8)
     axes = {"metric": metrics, "method": methods, "label": labels, "case": cases["case"]}
@@ -77,6 +80,18 @@ def read_sheet(
     return Sheet(
         methods, ranked, labels, cases, group, dict(zip(metrics, values, strict=True)), status
     )
+
+
+def _refuse_too_large(metrics: int, methods: int, labels: int, cases: int) -> None:
+    if methods > MOST_METHODS:
+        raise InputError(
+            f"There are {methods:,} methods, and at most {MOST_METHODS} can be ranked."
+        )
+    if metrics * methods * labels * cases > MOST_VALUES:
+        raise InputError(
+            f"{methods} methods × {cases:,} cases × {labels:,} labels × {metrics:,} metrics are "
+            f"more than the {MOST_VALUES:,} values that can be ranked."
+        )
 
 
 def _by_patient(cases: pd.DataFrame) -> pd.DataFrame:

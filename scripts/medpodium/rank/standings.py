@@ -1,5 +1,6 @@
 """The leaderboard, and the tables that say how far it can be trusted."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ import pandas as pd
 from medpodium.rank.draws import Patients
 from medpodium.rank.engine import Outcome, decider
 from medpodium.rank.field import Field
+from medpodium.rank.frames import stack
 from medpodium.rank.intervals import TAIL, interval, quantiles, rank_interval
 from medpodium.rank.significance import holm, tiers
 
@@ -34,13 +36,24 @@ class Standings(NamedTuple):
         """The same, followed by the unranked methods."""
         return np.r_[self.order, self.field.sheet.ranked : len(self.field.sheet.methods)]
 
-    def names(self, places: np.ndarray) -> pd.Series:
-        return pd.Series(self.field.sheet.methods, dtype=str).take(places).reset_index(drop=True)
+    def names(self, places: np.ndarray) -> list[str]:
+        return [self.field.sheet.methods[place] for place in places]
+
+    def methods(self) -> Iterator[tuple[int, str]]:
+        """Every method's place in the sheet and its name, in the leaderboard's order."""
+        return zip(self.full_order, self.names(self.full_order), strict=True)
 
 
 def padded(values: np.ndarray, field: Field) -> np.ndarray:
     """The ranked methods' values, with NaN for the others."""
     return np.r_[values, np.full(len(field.sheet.methods) - len(values), np.nan)]
+
+
+def scores_of(field: Field, outcome: Outcome) -> dict[str, np.ndarray]:
+    """The leaderboard's values by method: the quantity that decides, and each metric."""
+    deciding, sign = decider(field, field.rule)
+    scores = {deciding: padded(sign * outcome.merit[field.rule][:, 0], field)}
+    return scores | {name: outcome.scores[name][:, 0] for name in field.shown}
 
 
 def leaderboard(standings: Standings) -> pd.DataFrame:
@@ -50,50 +63,32 @@ def leaderboard(standings: Standings) -> pd.DataFrame:
         "method": field.sheet.methods,
         "missing": field.sheet.failed.any(axis=1).sum(axis=1),
     }
-    deciding, sign = decider(field, field.rule)
-    if deciding not in field.shown:
-        columns[deciding] = padded(sign * observed.merit[field.rule][:, 0] + 0.0, field)
-    for name in field.shown:
-        low, high = interval(resampled.scores[name], patients.count)
-        columns |= {name: observed.scores[name][:, 0], f"{name}_low": low, f"{name}_high": high}
+    for name, scores in scores_of(field, observed).items():
+        columns[name] = scores
+        if name in field.shown:
+            low, high = interval(resampled.scores[name], patients.count)
+            columns |= {f"{name}_low": low, f"{name}_high": high}
     return pd.DataFrame(columns).take(standings.full_order).reset_index(drop=True)
+
+
+def rank_counts(standings: Standings, ranks: np.ndarray) -> Iterator[tuple]:
+    """Each ranked method's name, every rank, and how often its row of `ranks` holds that."""
+    places = np.arange(1, len(ranks) + 1)
+    for method, name in zip(standings.order, standings.names(standings.order), strict=True):
+        yield name, places, np.bincount(ranks[method], minlength=len(ranks) + 1)[1:]
 
 
 def stability(standings: Standings) -> pd.DataFrame:
     """The share of resamples in which each method takes each rank."""
     ranks = standings.resampled.ranks[standings.field.rule]
-    table = rank_counts(standings, ranks, "share")
+    table = stack("method rank share", rank_counts(standings, ranks))
     return table.assign(share=table["share"] / ranks.shape[1])
 
 
-def rank_counts(standings: Standings, ranks: np.ndarray, name: str) -> pd.DataFrame:
-    """How often each row of `ranks` holds each rank."""
-    order, size = standings.order, len(ranks)
-    counts = [np.bincount(ranks[method], minlength=size + 1)[1:] for method in order]
-    return pd.DataFrame(
-        {
-            "method": standings.names(order.repeat(size)),
-            "rank": np.tile(np.arange(1, size + 1), size),
-            name: np.array(counts, int).ravel(),
-        }
-    )
-
-
-def _ordered_pairs(standings: Standings) -> tuple[np.ndarray, np.ndarray]:
-    first, second = np.nonzero(~np.eye(len(standings.ranks), dtype=bool))
-    return standings.order[first], standings.order[second]
-
-
 def significance(standings: Standings, p: np.ndarray) -> pd.DataFrame:
-    better, worse = pairs = _ordered_pairs(standings)
-    return pd.DataFrame(
-        {
-            "better": standings.names(better),
-            "worse": standings.names(worse),
-            "p": p[pairs],
-            "p_holm": holm(p)[pairs],
-        }
-    )
+    better, worse = standings.order[np.array(np.nonzero(~np.eye(len(p), dtype=bool)))]
+    names = standings.names(better), standings.names(worse)
+    return stack("better worse p p_holm", [(*names, p[better, worse], holm(p)[better, worse])])
 
 
 def rank_ranges(standings: Standings, p: np.ndarray) -> pd.DataFrame:
@@ -101,35 +96,24 @@ def rank_ranges(standings: Standings, p: np.ndarray) -> pd.DataFrame:
     field, patients, observed, resampled = standings
     merit = observed.merit[field.rule][:, 0]
     low, high = rank_interval(merit, resampled.merit[field.rule], patients.count)
-    first, median, last = quantiles(resampled.ranks[field.rule], [TAIL, 0.5, 1 - TAIL])
-    columns = {
-        "method": field.ranked,
-        "rank": standings.ranks,
-        "rank_low": low,
-        "rank_high": high,
-        "tier": tiers(standings.ranks, holm(p)),
-        "resampled_median": median,
-        "resampled_low": first,
-        "resampled_high": last,
-    }
-    return pd.DataFrame(columns).take(standings.order).reset_index(drop=True)
+    blob = quantiles(resampled.ranks[field.rule], [0.5, TAIL, 1 - TAIL])
+    table = stack(
+        "method rank rank_low rank_high tier resampled_median resampled_low resampled_high",
+        [(field.ranked, standings.ranks, low, high, tiers(standings.ranks, holm(p)), *blob)],
+    )
+    return table.take(standings.order).reset_index(drop=True)
 
 
 def differences(standings: Standings) -> pd.DataFrame:
     """Each method's score less that of each one listed below it, on the metrics that rank."""
     field, patients, observed, resampled = standings
-    above, below = (
-        standings.full_order[side] for side in np.triu_indices(len(field.sheet.methods), 1)
-    )
-    tables = []
-    for name in field.rule.rank_by:
-        scores, draws = observed.scores[name][:, 0], resampled.scores[name]
-        low, high = interval(draws[above] - draws[below], patients.count)
-        columns = {
-            "method": standings.names(above),
-            "other": standings.names(below),
-            "metric": name,
-        }
-        gaps = {"difference": scores[above] - scores[below], "low": low, "high": high}
-        tables.append(pd.DataFrame(columns | gaps))
-    return pd.concat(tables, ignore_index=True)
+    order = standings.full_order
+    above, below = order[np.array(np.triu_indices(len(order), 1))]
+    names = standings.names(above), standings.names(below)
+
+    def block(metric: str) -> tuple:
+        scores, draws = observed.scores[metric][:, 0], resampled.scores[metric]
+        bounds = interval(draws[above] - draws[below], patients.count)
+        return *names, metric, scores[above] - scores[below], *bounds
+
+    return stack("method other metric difference low high", map(block, field.rule.rank_by))

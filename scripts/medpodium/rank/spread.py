@@ -1,0 +1,53 @@
+"""How per-case values and ranks are spread: the data of box, podium and heat-map figures."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from medpodium.rank.frames import stack
+from medpodium.rank.measures import CaseMeasure
+from medpodium.rank.standings import Standings, padded, rank_counts
+
+MOST_DOTS = 200
+
+
+def spread_tables(standings: Standings, seed: int) -> dict[str, pd.DataFrame]:
+    field = standings.field
+    boxes, dots, counts = [], [], []
+    for metric in field.shown:
+        measure = field.measures[metric]
+        if not isinstance(measure, CaseMeasure) or not measure.sign:
+            continue
+        values = measure.case_values(len(field.sheet.methods))
+        applies = ~np.isnan(values[0])
+        values, ranks = values[:, applies], measure.case_ranks(field.sheet.ranked)[:, applies]
+        boxes += [(metric, name, *_box(values[method])) for method, name in standings.methods()]
+        dots += [(metric, *block) for block in _dots(standings, values, ranks, seed)]
+        counts += [(metric, *block) for block in rank_counts(standings, ranks.astype(int))]
+    return {
+        "boxes": stack("metric method cases mean min low q25 median q75 high max", boxes),
+        "dots": stack("metric line method value rank", dots).astype({"rank": "Int64"}),
+        "case_ranks": stack("metric method rank cases", counts),
+    }
+
+
+def _box(values: np.ndarray) -> tuple:
+    """Tukey's box, whose whiskers end at the last values within 1.5 boxes of it."""
+    least, q25, median, q75, most = np.quantile(values, [0, 0.25, 0.5, 0.75, 1])
+    reach = 1.5 * (q75 - q25)
+    low = values.min(where=values >= q25 - reach, initial=q25)
+    high = values.max(where=values <= q75 + reach, initial=q75)
+    return len(values), values.mean(), least, low, q25, median, q75, high, most
+
+
+def _dots(
+    standings: Standings, values: np.ndarray, ranks: np.ndarray, seed: int
+) -> Iterator[tuple]:
+    """One sample of cases for all methods, numbered by value so that no number names a case."""
+    sample = np.random.default_rng([seed, 2]).permutation(values.shape[1])[:MOST_DOTS]
+    sample = sample[np.lexsort(values[::-1, sample])]
+    order = standings.full_order
+    names = standings.names(order)
+    for line, case in enumerate(sample, 1):
+        yield line, names, values[order, case], padded(ranks[:, case], standings.field)[order]
