@@ -1,17 +1,34 @@
 """From stored numbers to labels, or a message that says what the numbers are instead."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
 from medpodium.io.errors import InputError, some
 
 LARGEST_LABEL = 65_535
+BLOCK_VOXELS = 1 << 17  # few enough to stay in the processor's cache while they are checked
 _ROUNDING = 0.05  # how far a stored label may lie from a whole number
 
 
 class NotLabels(InputError):
     """Values that cannot be scored as labels. The message goes after the array's name."""
+
+
+def array_to_labels(array: np.ndarray) -> np.ndarray:
+    """An array's values as labels, in C order. One that is fit as it is, is not copied."""
+    if array.dtype.kind not in "biuf":
+        raise NotLabels(f"holds values of type {array.dtype}, not labels")
+    array = np.ascontiguousarray(array)
+    if array.dtype in (np.uint8, np.uint16):
+        return array
+    return to_labels(blocks_of(array), array.size).reshape(array.shape)
+
+
+def blocks_of(array: np.ndarray) -> Iterator[np.ndarray]:
+    """An array's values in flat blocks."""
+    flat = array.reshape(-1)
+    return (flat[start : start + BLOCK_VOXELS] for start in range(0, flat.size, BLOCK_VOXELS))
 
 
 def to_labels(blocks: Iterable[np.ndarray], count: int) -> np.ndarray:
@@ -34,6 +51,7 @@ def to_labels(blocks: Iterable[np.ndarray], count: int) -> np.ndarray:
 def _round(values: np.ndarray) -> np.ndarray:
     if not np.isfinite(values).all():
         raise NotLabels(f"holds {'NaN' if np.isnan(values).any() else 'infinity'}, not labels")
+    values = values.astype(np.result_type(values, np.float32), copy=False)
     rounded = np.rint(values)
     errors = np.abs(values - rounded)
     if errors.max() > _ROUNDING:
@@ -48,11 +66,11 @@ def _round(values: np.ndarray) -> np.ndarray:
 
 def labels_in(voxels: np.ndarray) -> list[int]:
     """The labels that occur in an array of unsigned integers, in order, less the background."""
-    flat = voxels.ravel(order="K")
-    # Masks are mostly long runs of one value, and only a run's first voxel need be looked at.
-    seen = np.zeros(int(flat.max()) + 1, bool)
-    seen[flat[0]] = True
-    seen[flat[1:][flat[1:] != flat[:-1]]] = True
+    seen = np.zeros(np.iinfo(voxels.dtype).max + 1, bool)
+    for block in blocks_of(voxels):
+        if not seen[1 : int(block.max()) + 1].all():
+            # Masks are mostly long runs of one value, and only a run's first voxel need count.
+            seen[block[0]] = seen[block[1:][block[1:] != block[:-1]]] = True
     return (np.flatnonzero(seen[1:]) + 1).tolist()
 
 

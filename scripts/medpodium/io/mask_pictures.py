@@ -1,8 +1,9 @@
 """Masks saved as pictures, where a value may be a label or merely a shade of black or white."""
 
-import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+import math
+import os
+from collections.abc import Sequence
+from io import BytesIO, FileIO
 from pathlib import Path
 
 import numpy as np
@@ -10,33 +11,43 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 
 from medpodium.io.errors import FileError
 from medpodium.io.folders import whole_file
-from medpodium.io.labels import NotLabels, require_known, strangers_in, to_labels
+from medpodium.io.integrity import check_png
+from medpodium.io.labels import NotLabels, array_to_labels, labels_in, require_known, strangers_in
 
 MOST_PIXELS = 1 << 26  # 8,192²
+_MOST_BYTES = 9 * MOST_PIXELS  # four channels of 16 bits, not compressed, and some to spare
 _FORMATS = ("PNG", "JPEG", "TIFF", "BMP")
+_FEW_VALUES = 4  # soft edges and noise take more values than this
 _MOST_GREY = 0.3  # soft edges cover less of a picture than this
 
 
 def read_picture_mask(path: Path, labels: Sequence[int] | None) -> np.ndarray:
     """A picture's labels. Black and white give 0 and 1, unless white's value is a label."""
-    with _open(path) as picture:
-        if getattr(picture, "n_frames", 1) > 1 and picture.format == "TIFF":
-            raise FileError(path, "has several pages. Save a volume as NIfTI, MetaImage or NRRD.")
-        picture.load()
-        if "exif" in picture.info:
-            ImageOps.exif_transpose(picture, in_place=True)
-        if picture.mode == "P" and not _stands_for_black_and_white(picture, labels):
-            indices = np.asarray(picture)
-            require_known(indices, labels)
-            return indices
-        values, lossy = _one_channel(picture), picture.format == "JPEG"
-    return _interpret(values, labels, lossy)
+    picture = _decode(path)
+    if picture.mode == "P" and not _stands_for_black_and_white(picture, labels):
+        indices = np.asarray(picture)
+        require_known(indices, labels)
+        return indices
+    values, lossy = _one_channel(picture), picture.format in ("JPEG", "MPO")
+    white = 255 if values.dtype == np.uint8 or values.max() <= 255 else 65_535
+    foreground = values == white
+    if np.count_nonzero(foreground) < np.count_nonzero(values):
+        if not _is_shaded_binary(values, white, labels, lossy):
+            if lossy:
+                raise NotLabels("is a JPEG, which cannot hold labels other than black and white")
+            require_known(values, labels)
+            return values
+        foreground = values > white // 2
+    if labels is None or (1 in labels and white not in labels):
+        return foreground.view(np.uint8)
+    values = foreground * values.dtype.type(white if white in labels else 1)
+    require_known(values, labels)
+    return values
 
 
 def picture_shape(path: Path) -> tuple[int, ...]:
     """A picture's height and width as a viewer shows it."""
-    with _open(path) as picture:
-        return ImageOps.exif_transpose(picture).size[::-1]
+    return _decode(path).size[::-1]
 
 
 def write_picture_mask(path: Path, labels: np.ndarray) -> None:
@@ -50,17 +61,24 @@ def write_picture_mask(path: Path, labels: np.ndarray) -> None:
         picture.save(draft)
 
 
-@contextmanager
-def _open(path: Path) -> Iterator[Image.Image]:
-    too_large = f"has more pixels than the limit of {MOST_PIXELS:,}"
+def _decode(path: Path) -> Image.Image:
+    too_large = f"is over the limit of {MOST_PIXELS:,} pixels"
     try:
-        with (
-            warnings.catch_warnings(action="ignore"),
-            Image.open(path, formats=_FORMATS) as picture,
-        ):
-            if picture.width * picture.height > MOST_PIXELS:
+        with FileIO(path) as file:
+            if os.fstat(file.fileno()).st_size > _MOST_BYTES:
                 raise FileError(path, too_large)
-            yield picture
+            data = file.readall()
+        picture = Image.open(BytesIO(data), formats=_FORMATS)
+        if math.prod(picture.size) > MOST_PIXELS:
+            raise FileError(path, too_large)
+        if picture.format == "PNG":
+            check_png(data)
+        elif picture.format == "TIFF" and getattr(picture, "is_animated", False):
+            raise FileError(path, "has several pages. Save a volume as NIfTI, MetaImage or NRRD.")
+        picture.load()
+        if "exif" in picture.info:
+            ImageOps.exif_transpose(picture, in_place=True)
+        return picture
     except Image.DecompressionBombError as error:
         raise FileError(path, too_large) from error
     except UnidentifiedImageError as error:
@@ -85,8 +103,7 @@ def _one_channel(picture: Image.Image) -> np.ndarray:
     if picture.mode == "1":
         return np.asarray(picture).astype(np.uint8)
     if picture.mode[0] in "IF":
-        values = np.asarray(picture)
-        return to_labels([values.ravel()], values.size).reshape(values.shape)
+        return array_to_labels(np.asarray(picture))
     *colours, alpha = (np.asarray(band) for band in picture.convert("RGBA").split())
     brightest = np.maximum.reduce(colours)
     if alpha.min() < alpha.max():  # what is transparent is background
@@ -103,27 +120,22 @@ def _require_one_colour(colours: list[np.ndarray], brightest: np.ndarray) -> Non
             raise NotLabels("has several colours. Save labels as grey values or with a palette.")
 
 
-def _interpret(values: np.ndarray, labels: Sequence[int] | None, lossy: bool) -> np.ndarray:
-    """Tell a binary picture, whose edges may be soft or noisy, from one of labels."""
+def _is_shaded_binary(
+    values: np.ndarray, white: int, labels: Sequence[int] | None, lossy: bool
+) -> bool:
+    """Whether the greys are those of soft edges and noise, and no labels."""
     top = int(values.max())
-    white = 255 if top <= 255 else 65_535
-    names_bright_labels = labels is not None and max(labels, default=0) > white // 2
-    if top > white // 2 and not (names_bright_labels and top in (labels or ())):
-        bright = values > white // 2
-        crisp = np.count_nonzero(values) == np.count_nonzero(values == white)
-        if crisp or _is_shaded_binary(values, white, lossy):
-            values = bright.view(np.uint8)
-            top = lossy = False
-    if lossy and top:
-        raise NotLabels("is a JPEG, which cannot hold labels other than black and white")
-    require_known(values, labels)
-    return values
-
-
-def _is_shaded_binary(values: np.ndarray, white: int, lossy: bool) -> bool:
-    """Whether the greys are those of edges and noise. A label's grey would fill an area."""
+    if top <= 1 or (labels is not None and (len(labels) > 1 or not strangers_in(values, labels))):
+        return False
+    bright, few_values = top > white // 2, len(labels_in(values)) <= _FEW_VALUES
+    # A task with one label expects a binary picture. Without a task, it takes clearer signs.
+    if labels is None and not (bright and (lossy or not few_values)):
+        return False
+    if few_values and not bright:
+        return False
     grey = (values > white // 4) & (values < white - white // 4)
-    if _fills_an_area(values, grey if lossy else (values > 0) & (values < white)):
+    between = (values > values.min()) & (values < top)
+    if _fills_an_area(values, grey if lossy else grey | between):
         return False
     if grey.mean() > _MOST_GREY:
         raise NotLabels(f"is {grey.mean():.0%} mid-grey. Is it an image or a probability map?")
@@ -136,4 +148,4 @@ def _fills_an_area(values: np.ndarray, among: np.ndarray) -> bool:
     flat = among[1:-1, 1:-1].copy()
     for neighbour in (values[:-2, 1:-1], values[2:, 1:-1], values[1:-1, :-2], values[1:-1, 2:]):
         flat &= centre == neighbour
-    return 2 * np.count_nonzero(flat) > np.count_nonzero(among)
+    return bool(2 * np.count_nonzero(flat) > np.count_nonzero(among))

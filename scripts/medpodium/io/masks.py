@@ -8,7 +8,7 @@ import numpy as np
 
 from medpodium.io.errors import FileError
 from medpodium.io.grids import Grid, Volume
-from medpodium.io.labels import NotLabels, require_known, to_labels
+from medpodium.io.labels import NotLabels, array_to_labels, require_known, to_labels
 from medpodium.io.mask_pictures import read_picture_mask, write_picture_mask
 from medpodium.io.volumes import is_volume, read_blocks, write_volume
 
@@ -32,7 +32,7 @@ def read_mask(path: Path, labels: Sequence[int] | None = None) -> Volume:
 
 def write_mask(path: Path, voxels: np.ndarray, grid: Grid) -> None:
     """Write labels in the format that the suffix names. In a picture, 0 and 1 are 0 and 255."""
-    labels = to_labels([voxels.ravel()], voxels.size).reshape(voxels.shape)
+    labels = array_to_labels(voxels)
     if is_volume(path):
         write_volume(path, labels, grid)
     elif labels.ndim == 2:

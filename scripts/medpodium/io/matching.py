@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Container
 from pathlib import Path
 
 from medpodium.io.errors import FileError
@@ -28,11 +29,21 @@ def find_masks(folder: Path) -> dict[str, Path]:
 
     Where there are BIDS `_dseg` files, only those count. Two files for one case are an error.
     """
+    return match_masks(folder)[0]
+
+
+def match_masks(
+    folder: Path, keys: Container[str] | None = None
+) -> tuple[dict[str, Path], list[str]]:
+    """`find_masks` for some cases only, and the names of the masks that belong to none of them."""
     names = list_files(folder, MASK_SUFFIXES)
     bids = [name for name in names if "_dseg" in name and _BIDS_MASK.fullmatch(stem(name))]
     found: dict[str, str] = {}
+    extra = []
     for name in bids or names:
         key = case_key(name)
-        if found.setdefault(key, name) != name:
+        if keys is not None and key not in keys:
+            extra.append(name)
+        elif found.setdefault(key, name) != name:
             raise FileError(folder, f"has two files for case '{key}': {found[key]} and {name}")
-    return {key: folder / found[key] for key in sorted(found)}
+    return {key: folder / found[key] for key in sorted(found)}, extra

@@ -9,13 +9,14 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from isal import igzip, isal_zlib
+from isal import igzip
 
 from medpodium.io.errors import FileError
+from medpodium.io.integrity import InflateError
+from medpodium.io.labels import BLOCK_VOXELS
 
 _HEADER_BYTES = 348
 _FIRST_VOXEL_AT_LEAST = 352
-_BLOCK_VOXELS = 1 << 17  # few enough to stay in the processor's cache while they are checked
 _MOST_SPARE_BYTES = 1 << 20
 _INTEGERS = {2: "u1", 512: "u2", 768: "u4", 1280: "u8", 256: "i1", 4: "i2", 8: "i4", 1024: "i8"}
 _TYPES = _INTEGERS | {16: "f4", 64: "f8"}
@@ -28,8 +29,8 @@ def read_blocks(path: Path, count: int) -> Iterator[np.ndarray]:
         with opener(path, "rb") as file:
             dtype, offset, slope, intercept = _storage(file.read(_HEADER_BYTES), path)
             file.seek(offset)
-            for start in range(0, count, _BLOCK_VOXELS):
-                size = min(_BLOCK_VOXELS, count - start) * dtype.itemsize
+            for start in range(0, count, BLOCK_VOXELS):
+                size = min(BLOCK_VOXELS, count - start) * dtype.itemsize
                 data = file.read(size)
                 if len(data) < size:
                     raise EOFError
@@ -40,9 +41,10 @@ def read_blocks(path: Path, count: int) -> Iterator[np.ndarray]:
                 raise FileError(path, "holds more voxels than its header says")
     except EOFError as error:
         raise FileError(path, "is cut short: it ends before its data do") from error
-    except (OSError, isal_zlib.error) as error:
-        cause = getattr(error, "strerror", None) or error
-        raise FileError(path, f"is damaged: {cause}") from error
+    except OSError as error:
+        raise FileError(path, f"is damaged: {error.strerror or error}") from error
+    except InflateError as error:
+        raise FileError(path, "is damaged: its voxels do not unpack") from error
 
 
 def _storage(header: bytes, path: Path) -> tuple[np.dtype, int, np.float32, np.float32]:

@@ -17,11 +17,12 @@ from medpodium.io import nifti
 from medpodium.io.errors import FileError
 from medpodium.io.folders import VOLUME_SUFFIXES, whole_file
 from medpodium.io.grids import Grid, Volume
+from medpodium.io.integrity import check_body
+from medpodium.io.labels import blocks_of
 
 __all__ = ["Grid", "Volume", "is_volume", "read_blocks", "read_grid", "read_volume", "write_volume"]
 
 MOST_VOXELS = 1 << 30  # 1024³, or a CT of 4,096 slices
-_BLOCK_VOXELS = 1 << 17
 _READERS = {
     ".nii.gz": "NiftiImageIO",
     ".nii": "NiftiImageIO",
@@ -52,9 +53,12 @@ def read_blocks(path: Path) -> tuple[Grid, Iterator[np.ndarray]]:
     if reader.GetImageIO() == "NiftiImageIO":
         return grid, nifti.read_blocks(path, math.prod(grid.shape))
     with _itk(path, "is cut short or damaged") as sitk:
-        values = sitk.GetArrayFromImage(reader.Execute()).reshape(-1)
-    starts = range(0, values.size, _BLOCK_VOXELS)
-    return grid, (values[start : start + _BLOCK_VOXELS] for start in starts)
+        voxel_bytes = sitk.Image([1, 1], reader.GetPixelID()).GetSizeOfPixelComponent()
+        check_body(path, math.prod(grid.shape) * voxel_bytes)
+        values = sitk.GetArrayFromImage(reader.Execute())
+    if values.dtype.kind == "c":
+        raise FileError(path, "holds complex numbers")
+    return grid, blocks_of(values)
 
 
 def write_volume(path: Path, voxels: np.ndarray, grid: Grid) -> None:
@@ -115,7 +119,7 @@ def _itk(path: Path, failure: str) -> Iterator[Any]:
     try:
         yield sitk
     except RuntimeError as error:
-        raise FileError(path, f"{failure} ({_itk_cause(error, path)})") from error
+        raise FileError(path, failure + _itk_cause(error, path)) from error
     finally:
         sitk.ProcessObject.SetGlobalWarningDisplay(warned)
 
@@ -123,4 +127,6 @@ def _itk(path: Path, failure: str) -> Iterator[Any]:
 def _itk_cause(error: RuntimeError, path: Path) -> str:
     """The last line of ITK's message, less the addresses and folders that differ between runs."""
     line = str(error).strip().splitlines()[-1].replace(str(path), path.name)
-    return re.sub(r"^.*(\(0x[0-9a-f]+\)|ERROR): ", "", line).strip()
+    line = re.sub(r"^.*(\(0x[0-9a-f]+\)|ERROR): ", "", line).strip()
+    # MetaImage's "reason" is whichever system call last failed, for whatever cause.
+    return "" if line.startswith("Reason:") else f" ({line})"

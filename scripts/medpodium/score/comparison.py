@@ -1,9 +1,10 @@
 """What to score, and the scores of one pair of label maps on one grid."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -35,6 +36,7 @@ class MaskScoring:
     metrics: Sequence[str]
     regions: Mapping[str, Sequence[int]] = field(default_factory=dict)
     tolerance: float | None = None
+    guessed: bool = False  # `labels` are a guess, so must not sway how a reference is read
 
     def __post_init__(self) -> None:
         if not self.labels or not self.metrics:
@@ -46,6 +48,25 @@ class MaskScoring:
             if not members or not set(members) <= set(self.labels):
                 raise InputError(f"Region '{name}' must join some of {list(self.labels)}.")
         require_metrics(self.metrics, self.tolerance)
+
+    @classmethod
+    def choose(
+        cls,
+        found: Iterable[int],
+        labels: Sequence[int] | None,
+        metrics: Sequence[str],
+        regions: Mapping[str, Sequence[int]] | None,
+        tolerance: float | None,
+    ) -> Self:
+        """Score the `labels` and `regions` that a user names, or else every label `found`.
+
+        Labels that are found and not named are allowed in a mask, and not scored.
+        """
+        named: dict[str, Sequence[int]] = {str(label): [label] for label in labels or ()}
+        for name, members in (regions or {}).items():
+            if named.setdefault(name, members) is not members:
+                raise InputError(f"'{name}' is the name of both a label and a region.")
+        return cls(sorted(set(found).union(*named.values())) or [1], metrics, named, tolerance)
 
     @cached_property
     def scored(self) -> dict[str, list[int]]:

@@ -11,9 +11,13 @@ from typing import Any
 
 import llvmlite.binding as llvm
 import numba
+import numpy as np
 
 # Every module with a kernel, and every one whose functions or constants a kernel takes in.
-KERNEL_MODULES = ("compiled", "lattice", "surfaces", "near", "far", "topology")
+KERNEL_MODULES = ("compiled", "lattice", "surfaces", "near", "far", "distances", "topology")
+
+# Kernels index with this where speed matters, since Numba checks a signed index for being negative.
+u64: Callable[[Any], Any] = np.uint64
 
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:

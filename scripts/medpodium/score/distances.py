@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from medpodium.score.compiled import kernel, u64
 from medpodium.score.far import search_far
 from medpodium.score.lattice import Lattice
 from medpodium.score.near import search_near, shells_of
@@ -19,11 +20,38 @@ _BINS = 4096
 
 
 class Distances(NamedTuple):
-    """How much of one surface lies at each distance from another. The farthest may be absent."""
+    """How far the parts of one surface lie from another. The farthest may be left out."""
 
-    lengths: np.ndarray
-    areas: np.ndarray
+    shell_lengths: np.ndarray  # rising
+    shell_areas: np.ndarray  # the area found at each of those
+    far_lengths: np.ndarray  # of the corners beyond the last shell, one by one
+    far_patterns: np.ndarray
+    pattern_areas: np.ndarray
     whole_area: float
+
+    def percentile(self) -> float:
+        """The first length at which 95% of the area is reached."""
+        wanted = _SHARE * self.whole_area
+        covered = self.shell_areas.cumsum()
+        if covered[-1] >= wanted:
+            return self.shell_lengths[covered.searchsorted(wanted)]
+        far = self.far_lengths, self.far_patterns, self.pattern_areas
+        lengths, areas, before = _narrow_down(*far, wanted - covered[-1])
+        order = lengths.argsort()
+        reached = areas[order].cumsum().searchsorted(wanted - covered[-1] - before)
+        return lengths[order.take(reached, mode="clip")]
+
+    def longest(self) -> float:
+        return self.far_lengths.max(initial=self.shell_lengths[-1])
+
+    def length_times_area(self) -> float:
+        by_pattern = np.bincount(self.far_patterns, self.far_lengths, len(self.pattern_areas))
+        far = (by_pattern * self.pattern_areas).sum()
+        return far + (self.shell_lengths * self.shell_areas).sum()
+
+    def area_within(self, length: float) -> float:
+        far = self.pattern_areas[self.far_patterns[self.far_lengths <= length]].sum()
+        return far + self.shell_areas[self.shell_lengths <= length].sum()
 
 
 class Ruler:
@@ -42,12 +70,12 @@ class Ruler:
         share = math.inf if "hd" in names or "assd" in names else _SHARE * ("hd95" in names)
         reach = tolerance if "surface_dice" in names and tolerance is not None else 0.0
         both = self._measure(a, b, share, reach), self._measure(b, a, share, reach)
-        whole_area = sum(way.whole_area for way in both)
+        area = sum(way.whole_area for way in both)
         reductions = {
-            "hd95": lambda: max(_percentile(way) for way in both),
-            "hd": lambda: max(way.lengths[way.areas > 0].max() for way in both),
-            "assd": lambda: sum((way.lengths * way.areas).sum() for way in both) / whole_area,
-            "surface_dice": lambda: _share_within(both, reach),
+            "hd95": lambda: max(way.percentile() for way in both),
+            "hd": lambda: max(way.longest() for way in both),
+            "assd": lambda: sum(way.length_times_area() for way in both) / area,
+            "surface_dice": lambda: min(sum(way.area_within(reach) for way in both) / area, 1),
         }
         return {name: float(reduce()) for name, reduce in reductions.items() if name in names}
 
@@ -56,34 +84,42 @@ class Ruler:
         whole_area = float((source.tally * self._areas).sum())
         steps, ends, lengths = self._shells
         least_shells = int(lengths.searchsorted(reach, "right"))
-        budget = _LOOKS_FOR_A_TARGET * len(target.places) + len(source.places)
+        # The first shell, at one look for each corner, is always within this.
+        budget = len(source.places) + _LOOKS_FOR_A_TARGET * len(target.places)
         areas, places, patterns = search_near(
             *(source.places, source.patterns, self._areas, target.places, steps, ends),
             *(least_shells, share * whole_area, budget, self._bits),
         )
         reached = len(areas) >= least_shells and reach <= lengths[-1]
-        lengths = lengths[: len(areas)]
-        if len(places) and not (reached and areas.sum() >= share * whole_area):
+        if len(places) and not (reached and areas.cumsum()[-1] >= share * whole_area):
             far = search_far(places, target.places, self._lattice, self._spacing)
-            lengths = np.concatenate([lengths, far])
-            areas = np.concatenate([areas, self._areas[patterns]])
-        return Distances(lengths, areas, whole_area)
+        else:
+            far, patterns = np.empty(0), patterns[:0]
+        return Distances(lengths[: len(areas)], areas, far, patterns, self._areas, whole_area)
 
 
-def _percentile(distances: Distances) -> float:
-    """The first length at which 95% of the area is reached."""
-    lengths, areas, wanted = distances.lengths, distances.areas, _SHARE * distances.whole_area
-    if len(lengths) > _BINS:  # find the bin that holds it, and sort that alone
-        bins = (lengths * (_BINS / lengths.max())).astype(np.intp)
-        up_to = np.bincount(bins, areas).cumsum()
-        chosen = up_to.searchsorted(wanted)
-        inside = bins == chosen
-        lengths, areas = lengths[inside], areas[inside]
-        wanted -= up_to[chosen - 1] if chosen else 0
-    order = lengths.argsort()
-    return lengths[order[min(areas[order].cumsum().searchsorted(wanted), len(order) - 1)]]
+@kernel
+def _narrow_down(
+    lengths: np.ndarray, patterns: np.ndarray, areas: np.ndarray, wanted: float
+) -> tuple[np.ndarray, np.ndarray, float]:
+    """Bin the lengths, so that only the bin in which the area reaches `wanted` need be sorted.
 
-
-def _share_within(both: Sequence[Distances], tolerance: float) -> float:
-    within = sum(way.areas[way.lengths <= tolerance].sum() for way in both)
-    return min(within / sum(way.whole_area for way in both), 1.0)
+    Returns that bin's lengths and areas, and the area in the bins before it.
+    """
+    longest = 0.0
+    for length in lengths:
+        longest = max(longest, length)
+    scale = (_BINS - 0.5) / longest
+    bin_areas, bin_sizes = np.zeros(_BINS), np.zeros(_BINS, np.int64)
+    for i in range(len(lengths)):
+        bin_areas[u64(lengths[i] * scale)] += areas[patterns[i]]
+        bin_sizes[u64(lengths[i] * scale)] += 1
+    chosen, before = 0, 0.0
+    while chosen < _BINS - 1 and before + bin_areas[chosen] < wanted:
+        chosen, before = chosen + 1, before + bin_areas[chosen]
+    kept_lengths, kept_areas, kept = np.empty(bin_sizes[chosen]), np.empty(bin_sizes[chosen]), 0
+    for i in range(len(lengths)):
+        if int(lengths[i] * scale) == chosen:
+            kept_lengths[kept], kept_areas[kept] = lengths[i], areas[patterns[i]]
+            kept += 1
+    return kept_lengths, kept_areas, before

@@ -9,10 +9,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from medpodium.score.compiled import inlined, kernel
+from medpodium.score.compiled import inlined, kernel, u64
 from medpodium.score.lattice import Lattice
 
-u64 = np.uint64
 _NO_PLANE = 1 << 30
 
 

@@ -9,10 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from medpodium.score.compiled import kernel
+from medpodium.score.compiled import kernel, u64
 from medpodium.score.lattice import REACH, Lattice
-
-u64 = np.uint64
 
 
 class Shells(NamedTuple):
@@ -74,7 +72,7 @@ def search_near(
             area += areas[pattern] * np.int64(seen)
             left_places[kept], left_patterns[kept] = place, pattern
             kept += u64(1) - seen
-        places, patterns, left = left_places, left_patterns, np.int64(kept)
+        places, patterns, left = left_places, left_patterns, int(np.int64(kept))
         found[shell], start = area, ends[shell]
         covered += area
         shell += 1

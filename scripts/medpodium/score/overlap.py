@@ -11,6 +11,10 @@ def count_overlap(
     reference: np.ndarray, prediction: np.ndarray, regions: Sequence[Sequence[int]]
 ) -> list[tuple[int, int, int]]:
     """For each region, its size in the reference, in the prediction, and in both at once."""
+    if len(regions) == len(regions[0]) == 1:  # for a single label, finding runs does not pay
+        true, predicted = reference == regions[0][0], prediction == regions[0][0]
+        count = np.count_nonzero
+        return [(int(count(true)), int(count(predicted)), int(count(true & predicted)))]
     bins = max(map(max, regions)) + 1
     by_label = np.zeros((3, bins))
     unions = {i: np.zeros(3) for i, labels in enumerate(regions) if len(labels) > 1}

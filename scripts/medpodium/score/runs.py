@@ -29,29 +29,29 @@ class LabelRuns:
             kept = np.flatnonzero(labels != 0)
             kept_starts = (starts[kept] + offset).astype(np.int32)
             parts.append((kept_starts, lengths[kept].astype(np.int32), labels[kept]))
-        self._starts, self._lengths, labels = map(np.concatenate, zip(*parts, strict=True))
-        self._order = np.argsort(labels, kind="stable")
-        self._labels = labels[self._order]
+        starts, lengths, labels = map(np.concatenate, zip(*parts, strict=True))
+        del parts
+        order = np.argsort(labels, kind="stable")
+        self._starts, self._lengths, self._labels = starts[order], lengths[order], labels[order]
 
     def of(self, labels: Sequence[int]) -> Runs:
         """The runs of the union of some labels."""
-        chosen = np.concatenate([self._indices(label) for label in labels])
-        if len(labels) == 1 or not len(chosen):
-            return Runs(self._starts[chosen], self._lengths[chosen])
-        chosen.sort()
-        starts, lengths = self._starts[chosen], self._lengths[chosen]
-        apart = starts % self._width == 0
-        apart[0] = True
-        apart[1:] |= starts[1:] != (starts + lengths)[:-1]
+        each = [self._of_one(label) for label in labels]
+        if len(each) == 1:
+            return each[0]
+        starts, lengths = map(np.concatenate, zip(*each, strict=True))
+        order = np.argsort(starts, kind="stable")
+        starts, lengths = starts[order], lengths[order]
+        apart = (starts % self._width == 0) | (starts != np.roll(starts + lengths, 1))
         firsts = np.flatnonzero(apart)
         return Runs(starts[firsts], np.add.reduceat(lengths, firsts, dtype=np.int32))
 
-    def _indices(self, label: int) -> np.ndarray:
-        if label > np.iinfo(self._labels.dtype).max:
-            return self._order[:0]
-        value = self._labels.dtype.type(label)
-        first, last = (self._labels.searchsorted(value, side) for side in ("left", "right"))
-        return self._order[first:last]
+    def _of_one(self, label: int) -> Runs:
+        first = end = 0
+        if label <= np.iinfo(self._labels.dtype).max:
+            value = self._labels.dtype.type(label)  # of another type, it would convert them all
+            first, end = self._labels.searchsorted(value), self._labels.searchsorted(value, "right")
+        return Runs(self._starts[first:end], self._lengths[first:end])
 
 
 def joint_runs(

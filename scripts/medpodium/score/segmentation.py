@@ -12,6 +12,7 @@ import pandas as pd
 
 from medpodium.io.errors import FileError
 from medpodium.io.grids import Grid, Volume, WrongGrid, align
+from medpodium.io.labels import strangers_in
 from medpodium.io.mask_pictures import picture_shape
 from medpodium.io.masks import read_mask
 from medpodium.score.comparison import MaskScoring, compare
@@ -62,11 +63,11 @@ def score_methods(
     methods: Mapping[str, Mapping[str, Path]],
     scoring: MaskScoring,
     cores: int = 1,
-    advance: Callable[[], object] = lambda: None,
+    progress: Callable[[int, int], object] = lambda done, total: None,
 ) -> pd.DataFrame:
     """`score_cases` for several methods, with a `method` column. Each reference is read once.
 
-    `advance` is called after each case.
+    After each case, `progress` is told the number done and the total.
     """
     jobs = [
         (reference, [predictions.get(case) for predictions in methods.values()])
@@ -75,7 +76,7 @@ def score_methods(
     by_case = []
     for outcomes in map_cases(partial(_score_case, scoring), jobs, cores):
         by_case.append(outcomes)
-        advance()
+        progress(len(by_case), len(jobs))
     by_method = [outcomes[i] for i in range(len(methods)) for outcomes in by_case]
     return _tabulate(list(methods), list(references), by_method, scoring)
 
@@ -105,7 +106,12 @@ def _describe(scoring: MaskScoring, reference: Reference) -> list[tuple[str, int
 def _read_reference(reference: Reference, scoring: MaskScoring) -> Volume:
     if isinstance(reference, BlankReference):
         return Volume(np.zeros(reference.shape, np.uint8), Grid(tuple(reference.shape)))
-    return read_mask(reference, scoring.labels)
+    if not scoring.guessed or 255 in scoring.labels:
+        return read_mask(reference, scoring.labels)
+    truth = read_mask(reference, None)
+    if strangers_in(truth.voxels, scoring.labels):
+        raise FileError(reference, "has labels beyond those guessed")
+    return truth
 
 
 def _score_case(scoring: MaskScoring, job: tuple[Reference, list[Path | None]]) -> list[Outcome]:

@@ -5,11 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from medpodium.score.compiled import inlined, kernel
+from medpodium.score.compiled import inlined, kernel, u64
 from medpodium.score.lattice import Lattice
 from medpodium.score.runs import Runs
 
-u64 = np.uint64  # also for indices, since Numba checks a signed one for being negative
 _ONE, _ALL = u64(1), ~u64(0)
 
 

@@ -6,11 +6,10 @@ characteristic, which is a sum over the surface's patterns.
 
 import numpy as np
 
-from medpodium.score.compiled import inlined, kernel
+from medpodium.score.compiled import inlined, kernel, u64
 from medpodium.score.lattice import Lattice
 from medpodium.score.runs import Runs
 
-u64 = np.uint64
 _ONE = u64(1)
 
 
@@ -56,7 +55,7 @@ def _count_pieces(
                 i, j = i + u64(rights[i] <= rights[j]), j + u64(rights[j] <= rights[i])
         if end - first == 1:
             continue
-        cavities += np.int64(end - first) - 1
+        cavities += int(np.int64(end - first)) - 1
         # A gap is open where some row beside it has not begun, or is over.
         begun, over = 0, width
         for dz in (-stride, 0, stride):

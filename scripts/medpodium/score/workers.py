@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from typing import TypeVar
 
-Item, Result = TypeVar("Item"), TypeVar("Result")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 _BATCHES_FOR_A_WORKER = 64  # enough that all finish together, few enough that sending is cheap
 _LARGEST_BATCH = 256
 

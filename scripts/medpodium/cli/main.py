@@ -1,0 +1,37 @@
+"""The Typer app that gathers the sub-commands."""
+
+from typing import Annotated
+
+import typer
+
+from medpodium.cli.score import score
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command(no_args_is_help=True)(score)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        typer.echo(f"medpodium {version('medpodium')}")
+        raise typer.Exit
+
+
+@app.callback()
+def main(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """From a medical-imaging benchmark to a leaderboard that can be defended."""
+
+
+if __name__ == "__main__":
+    app()

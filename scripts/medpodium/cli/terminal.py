@@ -1,0 +1,52 @@
+"""What all sub-commands show in the same way: errors and progress."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from time import monotonic
+
+import typer
+
+from medpodium.io.errors import InputError
+
+_REDRAW_SECONDS = 0.1
+
+
+@contextmanager
+def plain_errors() -> Iterator[None]:
+    """Turn what is the user's to mend into one message and exit code 1, with no traceback."""
+    try:
+        yield
+    except (InputError, OSError) as error:
+        message = str(error)
+        if isinstance(error, OSError) and error.filename:
+            message = f"{error.filename}: {error.strerror}"
+        typer.secho(f"Error: {message}", fg="red", err=True)
+        raise typer.Exit(1) from error
+
+
+@contextmanager
+def progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
+    """A bar on a terminal's standard error. Gives a function of the number done and the total."""
+    from rich import progress
+    from rich.console import Console
+
+    console = Console(stderr=True)
+    columns = (*progress.Progress.get_default_columns(), progress.MofNCompleteColumn())
+    # No thread of its own redraws it: workers may be forked meanwhile.
+    bar = progress.Progress(
+        *columns,
+        console=console,
+        auto_refresh=False,
+        transient=True,
+        disable=not console.is_terminal,
+    )
+    task, due = bar.add_task(title, total=None), 0.0
+
+    def show(done: int, total: int) -> None:
+        nonlocal due
+        if monotonic() >= due or done == total:
+            bar.update(task, completed=done, total=total, refresh=True)
+            due = monotonic() + _REDRAW_SECONDS
+
+    with bar:
+        yield show
