@@ -125,5 +125,5 @@ def _scan(rng: np.random.Generator, labels: np.ndarray) -> np.ndarray:
     """Blur, shade and add noise. The background stays zero, as after a reconstruction."""
     image = ndimage.gaussian_filter(_BRIGHTNESS[labels], 0.55)
     image *= rng.uniform(0.8, 1.2) * (1 + 0.035 * clouds(rng, labels.shape, 4))
-    image += 18 * clouds(rng, labels.shape, 32)
+    image += 20 * clouds(rng, labels.shape, 32) + 22 * clouds(rng, labels.shape, 16)
     return np.where(labels > 0, np.maximum(image.round(), 1), 0).astype(np.float32)
