@@ -1,9 +1,10 @@
 """Building blocks of the models that users fill in through YAML."""
 
+import re
 from collections.abc import Iterable
 from typing import Any
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, model_validator
 
 from medpodium.io.errors import suggestion
 
@@ -12,7 +13,11 @@ class Settings(BaseModel):
     """Refuses a key that it does not know, and offers the nearest one."""
 
     model_config = ConfigDict(
-        frozen=True, coerce_numbers_to_str=True, use_attribute_docstrings=True, extra="forbid"
+        frozen=True,
+        coerce_numbers_to_str=True,
+        allow_inf_nan=False,
+        use_attribute_docstrings=True,
+        extra="forbid",
     )
 
     @model_validator(mode="before")
@@ -32,3 +37,20 @@ def require_choice(what: str, word: str, choices: Iterable[str]) -> None:
 
 # Lets users write `dice` for `[dice]`.
 ONE_OR_MANY = BeforeValidator(lambda given: given if isinstance(given, list | tuple) else [given])
+
+
+def _fit_for_folders(named: dict[str, Any]) -> dict[str, Any]:
+    seen: dict[str, str] = {}
+    for name in named:
+        if not re.fullmatch(r"[^\W_][\w.+-]*( [\w.+-]+)*", name) or len(name.encode()) > 150:
+            raise ValueError(
+                f"the name '{name}' cannot be used. Start with a letter or digit, and go on with "
+                "those, spaces and _ . + - for 150 characters at most."
+            )
+        if seen.setdefault(name.casefold(), name) != name:
+            raise ValueError(f"'{seen[name.casefold()]}' and '{name}' differ only in letter case")
+    return named
+
+
+# For mappings whose keys become folders under results/, and cells of its tables.
+FOLDER_NAMES = AfterValidator(_fit_for_folders)

@@ -1,8 +1,16 @@
 """A task: what is predicted, how it is scored, and how methods are ranked."""
 
+import re
 from typing import Annotated, ClassVar, Literal, Self
 
-from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt, TypeAdapter, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
 
 from medpodium.config import metrics as catalogue
 from medpodium.config.base import ONE_OR_MANY, Settings, require_choice
@@ -82,6 +90,10 @@ class BaseTask(Protocol):
                 needed.update(("betti0", "betti1", "betti2"))
         return sorted(needed)
 
+    def outline(self, *further: str) -> dict[str, object]:
+        """The fields that say what is predicted. A job that gets no others outlasts their edits."""
+        return self.model_dump(include={"kind", "truth", "classes", "labels", *further})
+
     @model_validator(mode="after")
     def _metrics_suit_the_kind(self) -> Self:
         for name in self.needed_metrics:
@@ -120,6 +132,16 @@ class Classification(BaseTask):
         if len({name.casefold() for name in self.classes}) < len(self.classes):
             raise ValueError("two classes have the same name")
         return self
+
+    def class_number(self, word: str) -> int | None:
+        """The class that a table's cell gives, by its name or else its number."""
+        names = [name.casefold() for name in self.classes]
+        if word.casefold() in names:
+            return names.index(word.casefold())
+        if len(names) == 2 and word.casefold() in ("false", "true"):
+            return int(word.casefold() == "true")
+        number = re.fullmatch(r"(\d+)([.,]0{1,2})?", word)
+        return int(number[1]) if number and int(number[1]) < len(names) else None
 
 
 class Segmentation(BaseTask):
@@ -168,9 +190,19 @@ class Measurement(BaseTask):
 
 
 AnyTask = Classification | Segmentation | Measurement
-Task = Annotated[AnyTask, Field(discriminator="kind")]
+_KINDS: dict[str, type[AnyTask]] = {
+    "classification": Classification,
+    "segmentation": Segmentation,
+    "measurement": Measurement,
+}
 
 
 def parse_task(fields: object) -> AnyTask:
-    """A task from the plain values that `model_dump` gave."""
-    return TypeAdapter(Task).validate_python(fields)
+    """A task of the kind that its `kind` names."""
+    if not isinstance(fields, dict) or "kind" not in fields:
+        raise ValueError(f"a task needs the key 'kind': {', '.join(_KINDS)}")
+    require_choice("kind", str(fields["kind"]), _KINDS)
+    return _KINDS[fields["kind"]].model_validate(fields)
+
+
+Task = Annotated[AnyTask, BeforeValidator(parse_task)]

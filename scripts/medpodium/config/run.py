@@ -1,0 +1,53 @@
+"""A run's config, as the user writes it."""
+
+from typing import Annotated
+
+from pydantic import Field, NonNegativeInt
+
+from medpodium.config.base import FOLDER_NAMES, ONE_OR_MANY, Settings
+from medpodium.config.definition import Folds, Size
+from medpodium.config.methods import Method
+from medpodium.config.tasks import MetricNames, Scheme
+
+
+class TaskRun(Settings):
+    """One task of a run."""
+
+    methods: Annotated[dict[str, Method], FOLDER_NAMES, Field(min_length=1)]
+    """The methods by name."""
+    protocol: str | None = None
+    """One of the task's named protocols, in place of its default."""
+    rank_by: MetricNames | None = None
+    """Metrics to rank by, in place of the protocol's."""
+    scheme: Scheme | None = None
+    """A ranking scheme, in place of the protocol's."""
+
+
+class BenchmarkRun(Settings):
+    """One benchmark of a run."""
+
+    definition: str | None = None
+    """The definition's file. Not needed under the names `erdes`, `qata`, `hrdc` and `feta`."""
+    data: str | None = None
+    """The data folder, or `demo` for made-up data. Not needed with the layout `table`."""
+    split: str | None = None
+    """One of the definition's `splits`."""
+    folds: Folds | None = None
+    """The number of folds, in place of the definition's."""
+    input_size: Size | None = None
+    """The size of the model input, in place of the definition's."""
+    subgroups: Annotated[list[str], ONE_OR_MANY] = []
+    """Columns of the case table by which to rank again."""
+    tasks: Annotated[dict[str, TaskRun], Field(min_length=1)]
+    """The tasks to run, by name."""
+
+
+class Run(Settings):
+    """A whole config file."""
+
+    seed: Annotated[NonNegativeInt, Field(lt=2**32)] = 0
+    """Seeds the folds, training, resampling and made-up data."""
+    resamples: Annotated[int, Field(ge=100, le=100_000)] = 1000
+    """Bootstrap resamples behind the intervals."""
+    benchmarks: Annotated[dict[str, BenchmarkRun], FOLDER_NAMES, Field(min_length=1)]
+    """The benchmarks to run, by name."""

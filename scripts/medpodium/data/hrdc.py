@@ -1,0 +1,42 @@
+"""HRDC: for each task, a folder of fundus photographs and a table of labels."""
+
+import re
+from pathlib import Path
+
+import pandas as pd
+
+from medpodium.config.tasks import AnyTask, Classification
+from medpodium.data import finding
+from medpodium.data.truth import class_numbers, require_filled
+from medpodium.io.folders import PICTURE_SUFFIXES, stem
+from medpodium.io.tables import one_row_each, read_table
+
+# Ids this close nearly always share a label, so they are taken for one person's eyes.
+_SAME_PERSON = 3
+
+
+def read(root: Path, name: str, task: AnyTask, split: str) -> pd.DataFrame:
+    assert isinstance(task, Classification)
+    labels = f"2-Groundtruths/HRDC {task.truth} Classification Training Labels.csv"
+    folder = finding.require(root, labels)
+    table = read_table(folder / labels, ["Image", task.truth])
+    names = require_filled(table["Image"], folder / labels).map(stem)
+    truth = class_numbers(table[task.truth], task, folder / labels)
+    cases = one_row_each(pd.DataFrame({"case": names, "truth": truth}), ["case"], folder / labels)
+    pictures = folder / "1-Images" / "1-Training Set"
+    images = finding.by_case(root, finding.files_in(root, pictures, PICTURE_SUFFIXES))
+    place = pictures.relative_to(root)
+    return cases.assign(
+        image=[images.get(case) or f"{place}/{case}.png" for case in cases["case"]],
+        group=cases["case"].map(people(list(cases["case"]))),
+    )
+
+
+def people(cases: list[str]) -> dict[str, str]:
+    """For each case, the first id of its run of neighbouring ids."""
+    first = {case: case for case in cases}
+    numbered = sorted((int(case, 16), case) for case in cases if re.fullmatch("[0-9a-f]{8}", case))
+    for (before, previous), (number, case) in zip(numbered, numbered[1:], strict=False):
+        if number - before <= _SAME_PERSON:
+            first[case] = first[previous]
+    return first

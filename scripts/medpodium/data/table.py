@@ -1,0 +1,50 @@
+"""The case table: one row for each task and case, whatever the benchmark's layout.
+
+`image` and a segmentation's `truth` are paths from the data folder. A classification's `truth` is
+the class number, and a measurement has a column `truth_<name>` for each quantity. Columns beyond
+these describe the case, and can serve as subgroups.
+"""
+
+from pathlib import Path
+
+import pandas as pd
+
+from medpodium.io.tables import load_table
+
+COLUMNS = ["task", "case", "group", "split", "fold", "used", "reason", "image", "truth"]
+DIGESTS = ["image_digest", "truth_digest"]
+MEASURED = "truth_"
+SCORED_SPLITS = ("test", "cv")
+# The truth of a control without a mask file: an empty mask of this height and width.
+BLANK_MASK = "blank:"
+
+
+def load_cases(path: Path, task: str | None = None) -> pd.DataFrame:
+    """The rows in use of `cases.csv`, for one task or all."""
+    cases = load_table(path, flags=["used"])
+    return cases[cases["used"] & ((cases["task"] == task) if task else True)]
+
+
+def scored_cases(cases: pd.DataFrame, fold: int | None = None) -> pd.DataFrame:
+    """The cases that are scored: all, or those that the model of one fold answers for."""
+    scored = cases[cases["split"].isin(SCORED_SPLITS)]
+    return scored if fold is None else scored[scored["fold"].isin(["", str(fold)])]
+
+
+def training_cases(cases: pd.DataFrame, fold: int) -> pd.DataFrame:
+    """The cases that the model of one fold may learn from. A test set has the one fold 0."""
+    return cases.drop(scored_cases(cases, fold).index)
+
+
+def measurements(cases: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+    """The true quantities by case, NaN where one was not measured."""
+    values = cases[[MEASURED + name for name in names]].replace("", "nan").astype(float)
+    return values.set_axis(names, axis="columns").set_axis(cases["case"])
+
+
+def blank_shape(truth: str) -> tuple[int, int] | None:
+    """The size of a control's empty mask, or None where `truth` is a file."""
+    if not truth.startswith(BLANK_MASK):
+        return None
+    height, width = truth.removeprefix(BLANK_MASK).split("x")
+    return int(height), int(width)

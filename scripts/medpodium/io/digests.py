@@ -1,0 +1,71 @@
+"""Digests of content, by which a change is told from a mere touch or move."""
+
+import hashlib
+import json
+import os
+import time
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from medpodium.io.folders import list_files, whole_file
+
+ABSENT = ""
+UNREADABLE = "unreadable"
+_LENGTH = 24
+# File systems with coarse clocks give an edit this soon after another the same times.
+_SETTLED_NS = 2_000_000_000
+
+
+def digest_of(*parts: object) -> str:
+    """A digest of plain values: text, numbers, lists and dictionaries."""
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:_LENGTH]
+
+
+def digest_file(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()[:_LENGTH]
+    except OSError:
+        return UNREADABLE  # whoever needs the content says why
+
+
+def digest_files(folder: Path, names: Iterable[str], cache: Path) -> dict[str, str]:
+    """Each file's digest, or ABSENT. A file is read again only if its size or times changed."""
+    memo = cache / f"{digest_of(str(folder.resolve()))}.json"
+    known: dict[str, list[str]] = json.loads(memo.read_bytes()) if memo.exists() else {}
+    settled = time.time_ns() - _SETTLED_NS
+    stats = {name: _stat(f"{folder}/{name}" if name[0] != "/" else name) for name in names}
+    stamps = {
+        name: f"{stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}"
+        for name, stat in stats.items()
+        if stat
+    }
+    changed = [name for name, stamp in stamps.items() if known.get(name, [""])[0] != stamp]
+    with ThreadPoolExecutor(4) as pool:
+        fresh = dict(
+            zip(changed, pool.map(lambda name: digest_file(folder / name), changed), strict=True)
+        )
+    lasting = {
+        name: [stamps[name], digest]
+        for name, digest in fresh.items()
+        if digest != UNREADABLE and (stat := stats[name]) and stat.st_ctime_ns < settled
+    }
+    if lasting:
+        with whole_file(memo) as draft:
+            draft.write_text(json.dumps(known | lasting))
+    return {name: fresh.get(name) or known[name][1] if name in stamps else ABSENT for name in stats}
+
+
+def _stat(path: str) -> os.stat_result | None:
+    try:
+        return os.stat(path)  # noqa: PTH116 - building a Path costs more than the call
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+
+
+def digest_path(path: Path, cache: Path) -> str:
+    """A digest of one file, or of the names and content of a folder's images and masks."""
+    if path.is_dir():
+        return digest_of(digest_files(path, list_files(path), cache))
+    return digest_files(path.parent, [path.name], cache)[path.name]
