@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from medpodium.rank.draws import Patients
+from medpodium.rank.draws import Patients, in_slices
 from medpodium.rank.sums import quotient
 
 
@@ -26,10 +26,10 @@ class Probabilities:
         }
 
         def areas(weights: np.ndarray) -> list[np.ndarray]:
-            counts = weights.astype(np.int32)
             result = np.full((*values.shape[:2], len(weights)), np.nan)
-            for place, curve in curves.items():
-                result[place] = curve.area(counts)
+            for draws, counts in in_slices(weights):
+                for place, curve in curves.items():
+                    result[*place, draws] = curve.area(counts)
             return [result]
 
         return areas

@@ -6,7 +6,7 @@ import numpy as np
 
 # Draws come in blocks of about this many weights, which bounds the memory.
 _BLOCK_WEIGHTS = 2**23
-_BLOCK_ROWS = 256
+_CACHED_WEIGHTS = 2**17
 
 
 class Patients:
@@ -38,7 +38,7 @@ class Patients:
 def bootstrap(patients: int, resamples: int, seed: int) -> Iterator[np.ndarray]:
     """Blocks of draws with replacement. They depend on nothing but the arguments."""
     random = np.random.default_rng([seed, 0])
-    for rows in _blocks(patients, resamples):
+    for rows in _blocks(patients, resamples, most=256):
         weights = np.empty((rows, patients))
         for row in weights:
             row[:] = np.bincount(random.integers(patients, size=patients), minlength=patients)
@@ -49,11 +49,18 @@ def swaps(patients: int, draws: int, seed: int) -> Iterator[np.ndarray]:
     """Blocks of coin tosses: 1 where two methods exchange their results for a patient."""
     random = np.random.default_rng([seed, 1])
     words = -(-patients // 64)
-    for rows in _blocks(patients, draws):
+    for rows in _blocks(patients, draws, most=1024):
         bits = random.bit_generator.random_raw((rows, words)).astype("<u8").view(np.uint8)
         yield np.unpackbits(bits, axis=1, count=patients).astype(float)
 
 
-def _blocks(patients: int, draws: int) -> Iterator[int]:
-    rows = min(max(_BLOCK_WEIGHTS // patients, 1), _BLOCK_ROWS)
+def in_slices(weights: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
+    """A block's draws as whole numbers, so few at a time that they stay in the CPU's cache."""
+    rows = max(_CACHED_WEIGHTS // weights.shape[1], 1)
+    for start in range(0, len(weights), rows):
+        yield slice(start, start + rows), weights[start : start + rows].astype(np.int32)
+
+
+def _blocks(patients: int, draws: int, most: int) -> Iterator[int]:
+    rows = min(max(_BLOCK_WEIGHTS // patients, 1), most)
     return (min(rows, draws - done) for done in range(0, draws, rows))

@@ -21,6 +21,8 @@ def read_rows(
     source: Path | pd.DataFrame, path: Path, by: Sequence[str]
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The scores, and one row for each case with its group and the columns `by`."""
+    for name in filter(by.__contains__, ("method", "label", "metric", "value", "status")):
+        raise FileError(path, f"'{name}' cannot give subgroups, which divide the cases")
     if isinstance(source, Path):
         table = read_table(source, [*_REQUIRED, *by], _OPTIONAL)
     else:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from medpodium.rank.draws import Patients
+from medpodium.rank.draws import Patients, in_slices
 from medpodium.rank.measures import CaseMeasure, mean_of
 from medpodium.rank.sums import quotient
 from medpodium.rank.wilcoxon import wilcoxon
@@ -47,16 +47,16 @@ CASE_SCHEMES: dict[str, Callable[[CaseMeasure, int, Patients], Merit]] = {
 
 def _medians(values: np.ndarray, patients: Patients) -> Merit:
     """Each method's cases are sorted once, so that a draw needs only a running sum."""
-    values = patients.select(values)
-    orders = [np.argsort(row)[: np.count_nonzero(~np.isnan(row))] for row in values]
+    rows = {}
+    for method, row in enumerate(patients.select(values)):
+        if len(order := np.argsort(row)[: np.count_nonzero(~np.isnan(row))]):
+            rows[method] = row[order], patients.of_case[order]
 
     def medians(weights: np.ndarray) -> np.ndarray:
-        counts = weights.astype(np.int32)
         result = np.full((len(values), len(weights)), np.nan)
-        for method, order in enumerate(orders):
-            if len(order):
-                drawn = counts.take(patients.of_case[order], axis=1)
-                result[method] = _weighted_median(values[method, order], drawn)
+        for draws, counts in in_slices(weights):
+            for method, (ascending, patient) in rows.items():
+                result[method, draws] = _weighted_median(ascending, counts.take(patient, axis=1))
         return result
 
     return medians

@@ -74,7 +74,7 @@ def read_sheet(
     applies = ~np.isnan(_by_label_and_case(truth, np.zeros(len(truth)), labels, cases))
     status[status == DOES_NOT_APPLY] = MISSING
     status[:, ~applies] = DOES_NOT_APPLY
-    values[:, (status == DOES_NOT_APPLY) | (status >= MISSING)] = np.nan
+    values[:, :, ~applies] = np.nan
     ranked = sum(name not in unranked for name in methods)
     group = pd.factorize(cases["group"])[0]
     return Sheet(
@@ -111,7 +111,7 @@ def _fill(
         )
     wanted = (places >= 0).all(axis=0)
     places = places[:, wanted]
-    values[tuple(places)] = rows["value"].to_numpy(float)[wanted]
+    values[tuple(places)] = np.where(codes < MISSING, rows["value"].to_numpy(float), np.nan)[wanted]
     np.maximum.at(status, tuple(places[1:]), codes[wanted])
 
 

@@ -39,11 +39,22 @@ def rank_table(
     `lower_is_better` is for the metrics whose direction is not known, `by` names the columns that
     give subgroups, and `missing` is what an absent value counts as.
     """
+    by = [by] if isinstance(by, str) else by
+    field = read_field(source, scheme, lower_is_better, by, missing)
+    return analyse_field(field, by, seed, resamples)
+
+
+def read_field(
+    source: Path | str | pd.DataFrame,
+    scheme: str,
+    lower_is_better: bool = False,
+    by: Sequence[str] = (),
+    missing: float | None = None,
+) -> Field:
     if scheme not in SCHEMES:
         raise InputError(f"Unknown scheme '{scheme}'. {suggestion(scheme, SCHEMES)}")
     if missing is not None and not np.isfinite(missing):
         raise InputError(f"A missing value must count as a finite number, not as {missing}.")
-    by = [by] if isinstance(by, str) else by
     path = Path("the table" if isinstance(source, pd.DataFrame) else source)
     rows, cases = read_rows(source if isinstance(source, pd.DataFrame) else path, path, by)
     signs = _signs(list(rows["metric"].unique()), lower_is_better, path)
@@ -59,8 +70,9 @@ def rank_table(
         status[failed & (status < MISSING)] = MISSING
         notes += _lenient(name, measure) if missing is not None else []
     rule = Rule(tuple(signs), cast(Scheme, scheme))
-    field = Field(replace(sheet, status=status), measures, list(signs), {"default": rule})
-    return analyse_field(replace(field, notes=notes), by, seed, resamples)
+    return Field(
+        replace(sheet, status=status), measures, list(signs), {"default": rule}, notes=notes
+    )
 
 
 def _wanted(rows: pd.DataFrame) -> pd.DataFrame:
