@@ -86,12 +86,11 @@ def _same_voxels(own: Grid, order: np.ndarray, flipped: np.ndarray, grid: Grid) 
         and np.allclose(axes, _axes(grid), rtol=0, atol=_DIRECTION_TOLERANCE)
     ):
         return False
-    # A flip moves the origin to the far end. The header may have been rounded before the flip or
-    # after it, so either grid's axes may be the ones that lead back.
+    # A flip moves the origin to the far end, and the rounding of the axes moves it a little more.
     moved = (np.array(grid.shape) - 1) * flipped
-    ways_back = np.array([(moved * steps) @ axes, (moved * wanted_steps) @ _axes(grid)])
-    off_by = (_origin(own) - ways_back - _origin(grid)) @ _axes(grid).T / wanted_steps
-    return bool(np.abs(off_by).max(axis=1).min() <= _ORIGIN_TOLERANCE)
+    slack = 2 * moved @ np.abs(axes * steps[:, None] - _axes(grid) * wanted_steps[:, None]).max(1)
+    off_by = (_origin(own) - (moved * steps) @ axes - _origin(grid)) @ _axes(grid).T
+    return bool((np.abs(off_by) <= _ORIGIN_TOLERANCE * wanted_steps + slack).all())
 
 
 def _axes(grid: Grid) -> np.ndarray:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL.PngImagePlugin import PngInfo
 
 from medpodium.io.errors import FileError
 from medpodium.io.folders import whole_file
@@ -17,6 +18,7 @@ from medpodium.io.labels import NotLabels, array_to_labels, labels_in, require_k
 MOST_PIXELS = 1 << 26  # 8,192²
 _MOST_BYTES = 9 * MOST_PIXELS  # four channels of 16 bits, not compressed, and some to spare
 _FORMATS = ("PNG", "JPEG", "TIFF", "BMP")
+_WHITE_IS_ONE = "White is label 1"  # a note in the PNGs written here, for tasks with a label 255
 _FEW_VALUES = 4  # soft edges and noise take more values than this
 _MOST_GREY = 0.3  # soft edges cover less of a picture than this
 
@@ -38,10 +40,11 @@ def read_picture_mask(path: Path, labels: Sequence[int] | None) -> np.ndarray:
             require_known(values, labels)
             return values
         foreground = values > white // 2
-    if labels is None or (1 in labels and white not in labels):
-        return foreground.view(np.uint8)
-    values = foreground * values.dtype.type(white if white in labels else 1)
-    require_known(values, labels)
+    if labels is not None and white in labels and _WHITE_IS_ONE not in picture.info:
+        return foreground * values.dtype.type(white)
+    values = foreground.view(np.uint8)
+    if labels is not None and 1 not in labels:
+        require_known(values, labels)
     return values
 
 
@@ -54,11 +57,14 @@ def write_picture_mask(path: Path, labels: np.ndarray) -> None:
     """Write 0 and 1 as black and white, and other labels as they are."""
     top = labels.max()
     picture = Image.fromarray(labels.astype(np.uint8) * np.uint8(255) if top <= 1 else labels)
-    if top > 1 and labels.dtype == np.uint8:
+    notes = PngInfo()
+    if top <= 1:
+        notes.add_text(_WHITE_IS_ONE, "yes")
+    elif labels.dtype == np.uint8:
         # A palette says that the values are labels, and no shades.
         picture.putpalette(np.repeat(np.arange(256, dtype=np.uint8), 3).tobytes())
     with whole_file(path) as draft:
-        picture.save(draft)
+        picture.save(draft, pnginfo=notes)
 
 
 def _decode(path: Path) -> Image.Image:

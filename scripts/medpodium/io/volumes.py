@@ -6,6 +6,7 @@ SimpleITK is slow to import, and is imported only once a volume is at hand.
 import math
 import os
 import re
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -23,6 +24,7 @@ from medpodium.io.labels import blocks_of
 __all__ = ["Grid", "Volume", "is_volume", "read_blocks", "read_grid", "read_volume", "write_volume"]
 
 MOST_VOXELS = 1 << 30  # 1024³, or a CT of 4,096 slices
+_ENVIRONMENT_LOCK = threading.Lock()
 _READERS = {
     ".nii.gz": "NiftiImageIO",
     ".nii": "NiftiImageIO",
@@ -87,7 +89,7 @@ def _open(path: Path) -> tuple[Any, Grid]:
         path.open("rb").close()
     except OSError as error:
         raise FileError(path, f"cannot be read: {error.strerror}") from error
-    with _itk(path, "has no valid header") as sitk:
+    with _itk(path, "has no valid header") as sitk, _off_square_allowed():
         reader = sitk.ImageFileReader()
         reader.SetImageIO(_reader_name(path))
         reader.SetFileName(str(path))
@@ -100,18 +102,44 @@ def _open(path: Path) -> tuple[Any, Grid]:
         claimed = " × ".join(map(str, size))
         raise FileError(path, f"claims {claimed} voxels; the limit is {MOST_VOXELS:,} in all")
     n = min(len(size), 3)
-    direction = np.reshape(reader.GetDirection(), (len(size), -1))[:n, :n].ravel().tolist()
+    direction = _direction(reader, n).ravel().tolist()
     spacing, origin = reader.GetSpacing()[:n], reader.GetOrigin()[:n]
     if not (np.isfinite([*spacing, *origin, *direction]).all() and min(spacing) > 0):
         raise FileError(path, f"has no valid geometry: spacing {spacing}, origin {origin}")
     return reader, Grid(size[:n][::-1], spacing[::-1], origin, tuple(direction))
 
 
+def _direction(reader: Any, n: int) -> np.ndarray:
+    """The direction cosines of the first `n` axes."""
+    corrected = "ITK_sform_corrected"
+    if not (reader.HasMetaDataKey(corrected) and reader.GetMetaData(corrected) == "YES"):
+        return np.reshape(reader.GetDirection(), (reader.GetDimension(), -1))[:n, :n]
+    # Where ITK squares the axes, it returns their transpose (SimpleITK 2.5 and 2.6).
+    rows = np.array([reader.GetMetaData(f"srow_{axis}").split() for axis in "xyz"], float)
+    axes = (rows * [[-1], [-1], [1]])[:n, :n]  # from NIfTI's RAS to LPS
+    lengths = np.linalg.norm(axes, axis=0)
+    if not (np.isfinite(lengths).all() and lengths.all()):
+        return np.full((n, n), np.nan)
+    left, _, right = np.linalg.svd(axes / lengths)
+    return left @ right
+
+
+@contextmanager
+def _off_square_allowed() -> Iterator[None]:
+    """Keep ITK from refusing direction cosines that rounding has left a little off square."""
+    name = "ITK_NIFTI_SFORM_PERMISSIVE"
+    with _ENVIRONMENT_LOCK:
+        usual, os.environ[name] = os.environ.get(name), "1"
+        try:
+            yield
+        finally:  # a user's own code and programs must not inherit it
+            del os.environ[name]
+            os.environ.update({} if usual is None else {name: usual})
+
+
 @contextmanager
 def _itk(path: Path, failure: str) -> Iterator[Any]:
     """SimpleITK, with its warnings held back and its errors turned into ours."""
-    # Without this, ITK refuses direction cosines that rounding has left a little off square.
-    os.environ.setdefault("ITK_NIFTI_SFORM_PERMISSIVE", "1")
     import SimpleITK as sitk
 
     warned = sitk.ProcessObject.GetGlobalWarningDisplay()

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 from typing import Self
 
 import numpy as np
@@ -42,12 +43,12 @@ class MaskScoring:
         if not self.labels or not self.metrics:
             raise InputError("There must be at least one label and one metric to score.")
         for label in self.labels:
-            if label not in range(1, LARGEST_LABEL + 1):
+            if not (isinstance(label, int | np.integer) and 1 <= label <= LARGEST_LABEL):
                 raise InputError(f"Labels run from 1 to {LARGEST_LABEL:,}, so {label!r} is none.")
         for name, members in self.regions.items():
             if not members or not set(members) <= set(self.labels):
                 raise InputError(f"Region '{name}' must join some of {list(self.labels)}.")
-        require_metrics(self.metrics, self.tolerance)
+        _require_metrics(self.metrics, self.tolerance)
 
     @classmethod
     def choose(
@@ -62,11 +63,13 @@ class MaskScoring:
 
         Labels that are found and not named are allowed in a mask, and not scored.
         """
-        named: dict[str, Sequence[int]] = {str(label): [label] for label in labels or ()}
+        named = {str(label): [label] for label in (() if labels is None else labels)}
         for name, members in (regions or {}).items():
-            if named.setdefault(name, members) is not members:
+            if name in named:
                 raise InputError(f"'{name}' is the name of both a label and a region.")
-        return cls(sorted(set(found).union(*named.values())) or [1], metrics, named, tolerance)
+            named[name] = list(members)
+        known = dict.fromkeys(chain(sorted(found), *named.values()))
+        return cls(list(known) or [1], metrics, named, tolerance)
 
     @cached_property
     def scored(self) -> dict[str, list[int]]:
@@ -85,9 +88,11 @@ class MaskScoring:
         return [f"{name}_{unit}" if name in distances else name for name in self.names]
 
 
-def require_metrics(metrics: Sequence[str], tolerance: float | None) -> None:
+def _require_metrics(metrics: Sequence[str], tolerance: float | None) -> None:
     """Refuse metrics that masks do not have, and surface Dice without a tolerance."""
     known = [*MASK, *PIXEL_COUNTS]
+    if isinstance(metrics, str):
+        raise InputError(f"Give the metrics as a list, such as ['{metrics}'].")
     for name in metrics:
         if without_unit(name) not in known:
             raise InputError(f"Masks have no metric '{name}'. {suggestion(name, known)}")

@@ -13,8 +13,8 @@ from medpodium.score.near import search_near, shells_of
 from medpodium.score.patterns import surface_areas
 from medpodium.score.surfaces import Surface
 
-# Exactly 95% of the area counts as reached, whichever way the sums happen to round.
-_SHARE = 0.95 - 1e-10
+_SHARE = 0.95
+_TIE = 1e-11  # of the whole area: more than rounding changes a sum by
 _LOOKS_FOR_A_TARGET = 40  # about what the far search costs
 _BINS = 4096
 
@@ -29,17 +29,18 @@ class Distances(NamedTuple):
     pattern_areas: np.ndarray
     whole_area: float
 
-    def percentile(self) -> float:
-        """The first length at which 95% of the area is reached."""
-        wanted = _SHARE * self.whole_area
-        covered = self.shell_areas.cumsum()
-        if covered[-1] >= wanted:
-            return self.shell_lengths[covered.searchsorted(wanted)]
-        far = self.far_lengths, self.far_patterns, self.pattern_areas
-        lengths, areas, before = _narrow_down(*far, wanted - covered[-1])
-        order = lengths.argsort()
-        reached = areas[order].cumsum().searchsorted(wanted - covered[-1] - before)
-        return lengths[order.take(reached, mode="clip")]
+    def percentile(self) -> float | None:
+        """The first length at which 95% of the area is reached. None if rounding would decide."""
+        wanted = (_SHARE - _TIE) * self.whole_area
+        lengths, covered = self.shell_lengths, self.shell_areas.cumsum()
+        if covered[-1] < wanted:
+            far = self.far_lengths, self.far_patterns, self.pattern_areas
+            lengths, areas, before = _narrow_down(*far, wanted - covered[-1])
+            order = lengths.argsort()
+            lengths, covered = lengths[order], covered[-1] + before + areas[order].cumsum()
+        beyond = (_SHARE + _TIE) * self.whole_area
+        first, second = covered.searchsorted((wanted, beyond))
+        return lengths[first] if first == second < len(lengths) else None
 
     def longest(self) -> float:
         return self.far_lengths.max(initial=self.shell_lengths[-1])
@@ -72,12 +73,23 @@ class Ruler:
         both = self._measure(a, b, share, reach), self._measure(b, a, share, reach)
         area = sum(way.whole_area for way in both)
         reductions = {
-            "hd95": lambda: max(way.percentile() for way in both),
+            "hd95": lambda: max(self._percentile(both[0], a, b), self._percentile(both[1], b, a)),
             "hd": lambda: max(way.longest() for way in both),
             "assd": lambda: sum(way.length_times_area() for way in both) / area,
             "surface_dice": lambda: min(sum(way.area_within(reach) for way in both) / area, 1),
         }
         return {name: float(reduce()) for name, reduce in reductions.items() if name in names}
+
+    def _percentile(self, distances: Distances, source: Surface, target: Surface) -> float:
+        if (length := distances.percentile()) is not None:
+            return length
+        # Exactly 95% lies within some length, as happens on tiny shapes. To round as
+        # surface-distance does, add up as it does: corner by corner, by length and then by area.
+        lengths = search_far(source.places, target.places, self._lattice, self._spacing)
+        areas = self._areas[source.patterns]
+        order = np.lexsort((areas, lengths))
+        shares = areas[order].cumsum() / areas[order].sum()
+        return lengths[order[shares.searchsorted(_SHARE)]]
 
     def _measure(self, source: Surface, target: Surface, share: float, reach: float) -> Distances:
         """Distances for the nearest `share` of the source's area, and for all within `reach`."""

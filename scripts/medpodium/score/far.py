@@ -89,19 +89,14 @@ def _search_far(
     done = 0
     while done < len(places):
         z = (places[done] - first) // plane
-        origin, asked = first + z * plane, 0
-        while done < len(places) and places[done] < origin + plane:
-            row_y[asked], row_starts[asked] = (places[done] - origin) // row, done
-            row_end = origin + (row_y[asked] + 1) * row
-            while done < len(places) and places[done] < row_end:
-                done += 1
-            asked += 1
-        row_starts[asked] = done
+        origin = first + z * plane
+        asked = _split_plane(places, done, origin, plane, row, row_y, row_starts)
+        done = row_starts[asked]
 
         for sheet in range(len(sheet_x)):
             size = u64(0)
             for column in range(u64(sheet_starts[sheet]), u64(sheet_starts[sheet + 1])):
-                at = u64(below[column])
+                at = u64(below[column])  # the column's last target at or before this plane
                 while depths[at + u64(1)] <= z:
                     at += u64(1)
                 below[column] = at
@@ -120,6 +115,28 @@ def _search_far(
                 at, squared = _lowest(hull, size, at, places[i] - row_place, step_x)
                 distances[i] = np.sqrt(squared)
     return distances
+
+
+@inlined
+def _split_plane(
+    places: np.ndarray,
+    start: int,
+    origin: int,
+    plane: int,
+    row: int,
+    row_y: np.ndarray,
+    row_starts: np.ndarray,
+) -> int:
+    """Note the y and the first of `places` of each row of one plane. Returns how many there are."""
+    count, end = 0, start
+    while end < len(places) and places[end] < origin + plane:
+        row_y[count], row_starts[count] = (places[end] - origin) // row, end
+        next_row = origin + (row_y[count] + 1) * row
+        while end < len(places) and places[end] < next_row:
+            end += 1
+        count += 1
+    row_starts[count] = end
+    return count
 
 
 @inlined

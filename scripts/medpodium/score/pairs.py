@@ -51,7 +51,7 @@ def score_arrays(
     if true.shape != predicted.shape:
         raise WrongGrid(f"The prediction has shape {predicted.shape}, the reference {true.shape}.")
     grid = Grid(true.shape, _spacing(spacing_mm, true.ndim))
-    found = [] if labels or regions else [*labels_in(true), *labels_in(predicted)]
+    found = [*labels_in(true), *labels_in(predicted)]
     scoring = MaskScoring.choose(found, labels, metrics, regions, tolerance)
     return _table(Volume(true, grid), predicted, scoring)
 

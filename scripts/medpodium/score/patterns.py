@@ -19,7 +19,9 @@ Point = tuple[float, ...]
 def surface_areas(steps: Sequence[float]) -> np.ndarray:
     """Each pattern's area of marching-cubes surface, for voxels of size `steps` (z, y, x)."""
     z, y, x = steps
-    return np.linalg.norm(_triangle_normals() * (y * x, z * x, z * y), axis=2).sum(axis=1)
+    squares = (_triangle_normals() * (y * x, z * x, z * y)) ** 2
+    # Sorted sums come to the same last bit whichever way round the axes are.
+    return np.sort(np.sqrt(np.sort(squares).sum(axis=2))).sum(axis=1)
 
 
 @cache

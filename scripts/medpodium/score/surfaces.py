@@ -20,14 +20,15 @@ class Surface(NamedTuple):
 
 def find_surface(runs: Runs, lattice: Lattice, bits: np.ndarray) -> Surface:
     """The surface of a mask that is not empty. Outside the grid is background."""
-    return Surface(*_find_surface(*runs, *lattice, bits))
+    layout = lattice.height, lattice.width, lattice.row, lattice.plane, lattice.first
+    rows = _paint(*runs, *layout, lattice.solid, bits)
+    return Surface(*_read_corners(rows, lattice.row >> 6, lattice.plane * lattice.solid >> 6, bits))
 
 
 @kernel
-def _find_surface(
+def _paint(
     starts: np.ndarray,
     lengths: np.ndarray,
-    depth: int,
     height: int,
     width: int,
     row: int,
@@ -35,40 +36,46 @@ def _find_surface(
     first: int,
     solid: bool,
     bits: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    up, back = row >> 6, (plane >> 6) * solid  # in words
-    lowest = first + starts[0] // (height * width) * plane >> 6
-    highest = first + (starts[-1] // (height * width) + 2) * plane >> 6
-    touched = np.zeros((highest - lowest) // up, np.bool_)  # the rows of corners beside a run
+) -> np.ndarray:
+    """Set the runs' bits. Returns the first word of each row of corners that lies beside a run."""
+    lowest, highest = starts[0] // (height * width), starts[-1] // (height * width)
+    rows = plane // row
+    beside = np.zeros((highest - lowest + 2) * rows, np.bool_)
     row_start, row_place = -width, 0
     for i in range(len(starts)):
         if starts[i] >= row_start + width:
             z, y = divmod(starts[i] // width, height)
             row_start, row_place = (z * height + y) * width, first + z * plane + y * row
-            own = ((row_place >> 6) - lowest) // up
-            touched[own] = touched[own + 1] = True
-            touched[own + back // up] = touched[own + back // up + 1] = True
+            for own in ((z - lowest) * rows + y, (z - lowest + solid) * rows + y):
+                beside[own] = beside[own + 1] = True
         _fill(bits, row_place + starts[i] - row_start, lengths[i])
+    words, count = np.empty(min(len(beside), 4 * len(starts)), np.int64), 0
+    for i in range(len(beside)):
+        if beside[i]:
+            words[count] = first + lowest * plane + i * row >> 6
+            count += 1
+    return words[:count]
 
+
+@kernel
+def _read_corners(
+    rows: np.ndarray, up: int, back: int, bits: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """List the surface in `rows`, and clear them. A row is `up` words, and a plane `back`."""
     count = 0
-    for r in range(len(touched)):
-        if touched[r]:
-            for word in range(lowest + r * up, lowest + (r + 1) * up):
-                count += _count_bits(_mixed_corners(bits, word, up, back))
-
-    places, patterns = np.empty(count, np.int64), np.empty(count, np.uint8)
+    for start in rows:
+        for word in range(start, start + up):
+            count += _count_bits(_mixed_corners(bits, word, up, back))
+    places, patterns, found = np.empty(count, np.int64), np.empty(count, np.uint8), u64(0)
+    for start in rows:
+        for word in range(start, start + up):
+            found = _list_corners(bits, word, up, back, places, patterns, found)
+    for start in rows:
+        for word in range(start, start + up):
+            bits[u64(word)] = 0
     tally = np.zeros(256, np.int64)
-    found = u64(0)
-    for r in range(len(touched)):
-        if touched[r]:
-            for word in range(lowest + r * up, lowest + (r + 1) * up):
-                found = _list_corners(bits, word, up, back, places, patterns, found)
-    for i in range(count):
-        tally[patterns[i]] += 1
-    for r in range(len(touched)):
-        if touched[r]:
-            for word in range(lowest + r * up, lowest + (r + 1) * up):
-                bits[u64(word)] = 0
+    for pattern in patterns:
+        tally[pattern] += 1
     return places, patterns, tally
 
 
