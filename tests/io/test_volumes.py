@@ -1,5 +1,6 @@
 import gzip
 import os
+import re
 import struct
 
 import nibabel as nib
@@ -100,6 +101,24 @@ def test_a_flipped_bit_in_compressed_voxels_is_refused(tmp_path, suffix):
         path.write_bytes(whole[:place] + bytes([whole[place] ^ 4]) + whole[place + 1 :])
         with pytest.raises(FileError, match=r"damaged|cut short|no valid header"):
             read_volume(path)
+
+
+@pytest.mark.parametrize("line", [b"CompressedDataSize = 999\n", b""])
+def test_a_metaimage_that_misstates_its_packed_size_is_refused(tmp_path, line):
+    path = tmp_path / "a.mha"
+    write_volume(path, VOXELS, GRID)
+    whole = path.read_bytes()
+    path.write_bytes(whole + b"\n")
+    np.testing.assert_array_equal(read_volume(path).voxels, VOXELS)
+    path.write_bytes(re.sub(rb"CompressedDataSize = \d+\n", line, whole))
+    with pytest.raises(FileError, match="needs the line 'CompressedDataSize"):
+        read_volume(path)
+
+
+def test_a_path_that_is_not_utf8_is_refused(tmp_path):
+    write_volume(tmp_path / "a.mha", VOXELS, GRID)
+    with pytest.raises(FileError, match=r"caf\\xe9\.mha: has a path that is not UTF-8"):
+        read_volume((tmp_path / "a.mha").rename(tmp_path / os.fsdecode(b"caf\xe9.mha")))
 
 
 def test_a_whole_gzip_of_half_a_nifti_is_refused(tmp_path):

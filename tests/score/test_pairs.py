@@ -1,3 +1,6 @@
+import doctest
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -133,3 +136,10 @@ def test_white_is_a_label_beside_other_greys(tmp_path):
     Image.fromarray(a * (a == 255)).save(tmp_path / "b.png")
     table = score_files(tmp_path / "a.png", tmp_path / "b.png")
     assert table["dice"].to_dict() == {"128": 0, "255": 1}
+
+
+def test_the_manuals_example_runs_as_written():
+    page = Path(__file__).parents[2] / "docs" / "scoring.md"
+    result = doctest.testfile(str(page), False, optionflags=doctest.NORMALIZE_WHITESPACE)
+    assert result.attempted > 0
+    assert result.failed == 0

@@ -1,4 +1,4 @@
-"""Checksums that the decoders skip, without which a damaged file gives a wrong mask."""
+"""Checks that the decoders skip, without which a damaged file gives a wrong mask."""
 
 import re
 import zlib
@@ -36,7 +36,8 @@ def check_png(data: bytes) -> None:
 
 def check_body(path: Path, expected_bytes: int) -> None:
     """Refuse a MetaImage or NRRD file unless it holds its own voxels, and holds them whole."""
-    end, elsewhere, deflated = _HEADERS[path.suffix.lower()]
+    suffix = path.suffix.lower()
+    end, elsewhere, deflated = _HEADERS[suffix]
     with path.open("rb") as file:
         start = file.read(_MOST_HEADER_BYTES)
         last = re.search(end, start)
@@ -45,16 +46,22 @@ def check_body(path: Path, expected_bytes: int) -> None:
             raise FileError(path, "keeps its voxels in another file. Save it as one file.")
         if re.search(deflated, header):
             file.seek(len(header))
-            if not _inflates_to(file, expected_bytes):
+            packed = _packed_size(file, expected_bytes)
+            if packed is None:
                 raise FileError(path, "is cut short or damaged: its voxels do not unpack")
+            stated = re.search(rb"(?m)^\s*CompressedDataSize\s*[=:]\s*%d\s*$" % packed, header)
+            if suffix == ".mha" and not stated:  # ITK would return whatever was in memory
+                raise FileError(path, f"needs the line 'CompressedDataSize = {packed}'")
 
 
-def _inflates_to(file: IO[bytes], expected_bytes: int) -> bool:
+def _packed_size(file: IO[bytes], expected_bytes: int) -> int | None:
+    """The length of the stream that starts here, if it unpacks to `expected_bytes`."""
     inflater = isal_zlib.decompressobj(32 + isal_zlib.MAX_WBITS)  # zlib or gzip, by the header
-    size = 0
+    size, start = 0, file.tell()
     try:
         while size <= expected_bytes and not inflater.eof and (data := file.read(_READ_BYTES)):
             size += len(inflater.decompress(data))
     except InflateError:
-        return False
-    return inflater.eof and size == expected_bytes
+        return None
+    whole = inflater.eof and size == expected_bytes
+    return file.tell() - start - len(inflater.unused_data) if whole else None

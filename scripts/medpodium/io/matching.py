@@ -43,7 +43,20 @@ def match_masks(
     for name in bids or names:
         key = case_key(name)
         if keys is not None and key not in keys:
-            extra.append(name)
-        elif found.setdefault(key, name) != name:
+            extra.append(_printable(name))
+            continue
+        require_utf8(f"{folder}/{name}")
+        if found.setdefault(key, name) != name:
             raise FileError(folder, f"has two files for case '{key}': {found[key]} and {name}")
     return {key: folder / found[key] for key in sorted(found)}, extra
+
+
+def require_utf8(path: Path | str) -> None:
+    """Refuse a path in an older encoding, as some archives unpack accents."""
+    if (shown := _printable(str(path))) != str(path):
+        raise FileError(shown, "has a path that is not UTF-8 text. Rename it.")
+
+
+def _printable(name: str) -> str:
+    """A file's name with any byte that is not UTF-8 spelt out."""
+    return name.encode(errors="surrogateescape").decode(errors="backslashreplace")

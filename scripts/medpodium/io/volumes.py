@@ -20,6 +20,7 @@ from medpodium.io.folders import VOLUME_SUFFIXES, whole_file
 from medpodium.io.grids import Grid, Volume
 from medpodium.io.integrity import check_body
 from medpodium.io.labels import blocks_of
+from medpodium.io.matching import require_utf8
 
 __all__ = ["Grid", "Volume", "is_volume", "read_blocks", "read_grid", "read_volume", "write_volume"]
 
@@ -141,6 +142,8 @@ def _off_square_allowed() -> Iterator[None]:
 def _itk(path: Path, failure: str) -> Iterator[Any]:
     """SimpleITK, with its warnings held back and its errors turned into ours."""
     import SimpleITK as sitk
+
+    require_utf8(path)  # ITK would end the process
 
     warned = sitk.ProcessObject.GetGlobalWarningDisplay()
     sitk.ProcessObject.SetGlobalWarningDisplay(False)
