@@ -20,7 +20,7 @@ _MOST_BYTES = 9 * MOST_PIXELS  # four channels of 16 bits, not compressed, and s
 _FORMATS = ("PNG", "JPEG", "TIFF", "BMP")
 _WHITE_IS_ONE = "White is label 1"  # a note in the PNGs written here, for tasks with a label 255
 _FEW_VALUES = 4  # soft edges and noise take more values than this
-_MOST_GREY = 0.3  # soft edges cover less of a picture than this
+_MOST_GREY = 0.4  # soft edges cover less of a picture than this
 
 
 def read_picture_mask(path: Path, labels: Sequence[int] | None) -> np.ndarray:
@@ -143,8 +143,9 @@ def _is_shaded_binary(
     between = (values > values.min()) & (values < top)
     if _fills_an_area(values, grey if lossy else grey | between):
         return False
-    if grey.mean() > _MOST_GREY:
-        raise NotLabels(f"is {grey.mean():.0%} mid-grey. Is it an image or a probability map?")
+    share = np.mean((values > int(values.min()) + white // 8) & (values < top - white // 8))
+    if share > _MOST_GREY:
+        raise NotLabels(f"is {share:.0%} mid-grey. Is it an image or a probability map?")
     return True
 
 
