@@ -4,8 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-# Draws come in blocks of about this many weights, which bounds the memory.
-_BLOCK_WEIGHTS = 2**23
+# Draws come in blocks of about this many weights at most, which bounds the memory. A product
+# slows down on fewer than a hundred draws, and the permutation tests are nearly all product.
+_BOOTSTRAP_WEIGHTS = 2**23
+_SWAP_WEIGHTS = 2**24
 _CACHED_WEIGHTS = 2**17
 
 
@@ -38,7 +40,7 @@ class Patients:
 def bootstrap(patients: int, resamples: int, seed: int) -> Iterator[np.ndarray]:
     """Blocks of draws with replacement. They depend on nothing but the arguments."""
     random = np.random.default_rng([seed, 0])
-    for rows in _blocks(patients, resamples, most=256):
+    for rows in _blocks(resamples, min(_BOOTSTRAP_WEIGHTS // patients, 256)):
         weights = np.empty((rows, patients))
         for row in weights:
             row[:] = np.bincount(random.integers(patients, size=patients), minlength=patients)
@@ -49,7 +51,7 @@ def swaps(patients: int, draws: int, seed: int) -> Iterator[np.ndarray]:
     """Blocks of coin tosses: 1 where two methods exchange their results for a patient."""
     random = np.random.default_rng([seed, 1])
     words = -(-patients // 64)
-    for rows in _blocks(patients, draws, most=1024):
+    for rows in _blocks(draws, min(_SWAP_WEIGHTS // patients, 1024)):
         bits = random.bit_generator.random_raw((rows, words)).astype("<u8").view(np.uint8)
         yield np.unpackbits(bits, axis=1, count=patients).astype(float)
 
@@ -61,6 +63,6 @@ def in_slices(weights: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
         yield slice(start, start + rows), weights[start : start + rows].astype(np.int32)
 
 
-def _blocks(patients: int, draws: int, most: int) -> Iterator[int]:
-    rows = min(max(_BLOCK_WEIGHTS // patients, 1), most)
+def _blocks(draws: int, rows: int) -> Iterator[int]:
+    rows = max(rows, 1)
     return (min(rows, draws - done) for done in range(0, draws, rows))
