@@ -1,7 +1,7 @@
 channels:
   - conda-forge
 dependencies:
-  - python=3.12.*
+  - python=3.12.15
   - numpy=2.5.4
   - pandas=3.0.6
   - pydantic=2.14.1
@@ -12,7 +12,6 @@ dependencies:
   - python-isal=1.8.0
   - numba=0.68.0
   - av=17.0.0
-  - pydicom=3.0.2
   - pytorch-cpu=2.10.0
   - safetensors=0.8.0
   - matplotlib-base=3.11.2
@@ -28,6 +27,6 @@ dependencies:
   - scikit-learn=1.9.1
   - nibabel=5.4.2
   - selenium=4.51.0
-  - pip
+  - pip=26.2.1
   - pip:
       - surface-distance==0.1

@@ -1,6 +1,7 @@
 """HRDC: for each task, a folder of fundus photographs and a table of labels."""
 
 import re
+from itertools import pairwise
 from pathlib import Path
 
 import pandas as pd
@@ -36,7 +37,7 @@ def people(cases: list[str]) -> dict[str, str]:
     """For each case, the first id of its run of neighbouring ids."""
     first = {case: case for case in cases}
     numbered = sorted((int(case, 16), case) for case in cases if re.fullmatch("[0-9a-f]{8}", case))
-    for (before, previous), (number, case) in zip(numbered, numbered[1:], strict=False):
+    for (before, previous), (number, case) in pairwise(numbered):
         if number - before <= _SAME_PERSON:
             first[case] = first[previous]
     return first

@@ -27,12 +27,7 @@ class Source(Settings):
     required: list[str]
 
 
-def data_folder(data: Path) -> Path:
-    """Where the case table's paths start."""
-    return data if data.is_dir() else data.parent
-
-
-def take_inventory(data: Path, source: Source, cache: Path) -> pd.DataFrame:
+def take_inventory(data: Path, source: Source) -> pd.DataFrame:
     """List the cases of every task that `data` holds, and refuse it if it lacks a required one.
 
     Tasks that the run does not ask for are listed too, so that folds do not depend on the asking.
@@ -50,7 +45,7 @@ def take_inventory(data: Path, source: Source, cache: Path) -> pd.DataFrame:
     cases = cases.reindex(columns=_READ_COLUMNS + further).astype(str).fillna("")
     cases["group"] = cases["group"].mask(cases["group"] == "", cases["case"])
     cases = cases.sort_values(["task", "case", "split"], ignore_index=True)
-    return _with_digests(cases, data_folder(data), source.tasks, cache)
+    return _with_digests(cases, data if data.is_dir() else data.parent, source.tasks)
 
 
 def _read_tasks(data: Path, source: Source) -> dict[str, pd.DataFrame]:
@@ -66,14 +61,12 @@ def _read_tasks(data: Path, source: Source) -> dict[str, pd.DataFrame]:
     return tables
 
 
-def _with_digests(
-    cases: pd.DataFrame, folder: Path, tasks: Mapping[str, Task], cache: Path
-) -> pd.DataFrame:
+def _with_digests(cases: pd.DataFrame, folder: Path, tasks: Mapping[str, Task]) -> pd.DataFrame:
     """Add the files' digests. One is blank where its file is absent, and '-' for no file."""
     segmented = [name for name, task in tasks.items() if isinstance(task, Segmentation)]
     is_file = cases["task"].isin(segmented) & ~cases["truth"].str.startswith(BLANK_MASK)
     names = {*cases["image"].unique(), *cases["truth"][is_file].unique()} - {""}
-    digests = digest_files(folder, sorted(names), cache) | {"": ABSENT}
+    digests = digest_files(folder, sorted(names)) | {"": ABSENT}
     return cases.assign(
         image_digest=cases["image"].map(digests),
         truth_digest=cases["truth"].map(digests).where(is_file, "-"),

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from medpodium.io.errors import InputError, suggestion
 from medpodium.io.tables import load_table
 
 COLUMNS = ["task", "case", "group", "split", "fold", "used", "reason", "image", "truth"]
@@ -48,3 +49,15 @@ def blank_shape(truth: str) -> tuple[int, int] | None:
         return None
     height, width = truth.removeprefix(BLANK_MASK).split("x")
     return int(height), int(width)
+
+
+def require_subgroups(names: list[str], cases: pd.DataFrame) -> None:
+    further = [
+        name for name in cases if name not in COLUMNS + DIGESTS and not name.startswith(MEASURED)
+    ]
+    for name in names:
+        if name not in further:
+            hint = (
+                suggestion(name, further) if further else "It has no column that describes a case."
+            )
+            raise InputError(f"subgroups: the case table has no column '{name}'. {hint}")

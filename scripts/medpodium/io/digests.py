@@ -12,6 +12,7 @@ from medpodium.io.folders import list_files, whole_file
 
 ABSENT = ""
 UNREADABLE = "unreadable"
+CACHE = Path(".snakemake/digests")  # in the working directory, which all jobs share
 _LENGTH = 24
 # File systems with coarse clocks give an edit this soon after another the same times.
 _SETTLED_NS = 2_000_000_000
@@ -30,9 +31,9 @@ def digest_file(path: Path) -> str:
         return UNREADABLE  # whoever needs the content says why
 
 
-def digest_files(folder: Path, names: Iterable[str], cache: Path) -> dict[str, str]:
+def digest_files(folder: Path, names: Iterable[str]) -> dict[str, str]:
     """Each file's digest, or ABSENT. A file is read again only if its size or times changed."""
-    memo = cache / f"{digest_of(str(folder.resolve()))}.json"
+    memo = CACHE / f"{digest_of(str(folder.resolve()))}.json"
     known: dict[str, list[str]] = json.loads(memo.read_bytes()) if memo.exists() else {}
     settled = time.time_ns() - _SETTLED_NS
     stats = {name: _stat(f"{folder}/{name}" if name[0] != "/" else name) for name in names}
@@ -64,8 +65,8 @@ def _stat(path: str) -> os.stat_result | None:
         return None
 
 
-def digest_path(path: Path, cache: Path) -> str:
+def digest_path(path: Path) -> str:
     """A digest of one file, or of the names and content of a folder's images and masks."""
     if path.is_dir():
-        return digest_of(digest_files(path, list_files(path), cache))
-    return digest_files(path.parent, [path.name], cache)[path.name]
+        return digest_of(digest_files(path, list_files(path)))
+    return digest_files(path.parent, [path.name])[path.name]

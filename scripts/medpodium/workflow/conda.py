@@ -1,4 +1,4 @@
-"""Install conda for people who have only pip: `python -m medpodium.conda`."""
+"""Install conda for people who have only pip: `python -m medpodium.workflow.conda`."""
 
 import asyncio
 import sys

@@ -1,0 +1,43 @@
+# `make demo` and `make test` need only Python 3.11 or newer, git and make.
+PYTHON ?= python3
+CORES ?= all
+BIN := $(CURDIR)/.venv/bin
+# Named after its file's content, so that checkouts share it and an edit makes a new one.
+DEV := $(HOME)/.cache/medpodium/dev-$(firstword $(shell cksum envs/dev.yaml))
+
+export PATH := $(BIN):$(PATH)
+# Packages that are installed without byte-code start two to three times slower.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: setup demo test unit lint
+
+setup: .venv/installed
+	@$(BIN)/python -m medpodium.workflow.conda
+
+demo: setup
+	$(BIN)/snakemake --cores $(CORES) --quiet rules
+	@echo "The report is results/report/index.html"
+
+test: setup $(DEV)/installed
+	$(DEV)/bin/python -m pytest $(TESTS)
+
+unit: setup $(DEV)/installed
+	$(DEV)/bin/python -m pytest -m "not workflow and not slow" $(TESTS)
+
+lint: setup $(DEV)/installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(DEV)/bin/mypy
+	$(BIN)/snakefmt --check Snakefile rules
+	$(BIN)/snakemake --lint
+
+.venv/installed: pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "medpodium needs Python 3.11 or newer. Name one: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --editable '.[lint]'
+	touch $@
+
+$(DEV)/installed: | setup
+	rm -rf '$(DEV)'
+	$(BIN)/conda env create --quiet --prefix '$(DEV)' --file envs/dev.yaml > /dev/null
+	touch $@

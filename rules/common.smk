@@ -1,0 +1,106 @@
+import re
+import sys
+from pathlib import Path
+
+ROOT = Path(workflow.basedir)
+sys.path.insert(0, str(ROOT / "scripts"))
+
+from medpodium.config.methods import Predictions
+from medpodium.config.resolve import load_config
+from medpodium.io.errors import InputError
+from medpodium.workflow.code import code_digest
+from medpodium.workflow.plan import plan_run
+
+# Files that stages hand to one another, for a benchmark, a task and a method.
+WORK = "results/work/{benchmark}"
+TASK_WORK = f"{WORK}/tasks/{{task}}"
+METHOD_WORK = f"{TASK_WORK}/methods/{{method}}"
+CASES = "results/{benchmark}/cases.csv"
+
+# There is no `configfile:` directive, which would merge the demo into a user's run.
+try:
+    CONFIG = load_config(
+        workflow.config_settings.configfiles or [ROOT / "config" / "config.yaml"],
+        ROOT / "config" / "benchmarks",
+        workflow.config_settings.config,
+    )
+    PLANS = plan_run(CONFIG)
+    if workflow.is_main_process:
+        for plan in PLANS.values():
+            plan.check_files()
+except InputError as error:
+    sys.exit(f"Error: {error}")
+
+config["locations"] = {name: plan.locations() for name, plan in PLANS.items()}
+
+
+wildcard_constraints:
+    benchmark="|".join(map(re.escape, PLANS)),
+    task="[^/]+",
+    method="[^/]+",
+    fold=r"\d+",
+
+
+def code(script, environment):
+    """Makes a rule, and what it keeps between runs, depend on the library and its packages."""
+    return code_digest(ROOT / "scripts" / f"{script}.py", ROOT / "envs" / f"{environment}.yaml")
+
+
+def plan_of(wildcards):
+    return PLANS[wildcards.benchmark]
+
+
+def task_of(wildcards):
+    return plan_of(wildcards).task(wildcards.task)
+
+
+def methods_of(wildcards):
+    return plan_of(wildcards).benchmark.methods[wildcards.task]
+
+
+def method_of(wildcards):
+    return methods_of(wildcards)[wildcards.method]
+
+
+def trainee_of(wildcards):
+    settings = {"recipe": method_of(wildcards).recipe, "task": task_of(wildcards).outline()}
+    return settings | plan_of(wildcards).model_input()
+
+
+def submission_of(wildcards):
+    return plan_of(wildcards).submissions.get((wildcards.task, wildcards.method), {})
+
+
+def scoring_threads(wildcards):
+    """Only masks are worth several cores, and the demo's few are not."""
+    return 4 if task_of(wildcards).kind == "segmentation" and not plan_of(wildcards).made_up else 1
+
+
+def drawn_data(wildcards):
+    return [f"{WORK}/demo"] if plan_of(wildcards).made_up else []
+
+
+def fold_weights(wildcards):
+    folds = range(plan_of(wildcards).folds)
+    return collect(f"{METHOD_WORK}/fold{{fold}}.safetensors", fold=folds, **wildcards)
+
+
+def own_predictions(wildcards):
+    """A baseline's predictions, which a rule makes. Ready-made ones are no rule's output."""
+    if isinstance(method_of(wildcards), Predictions):
+        return []
+    return [str(plan_of(wildcards).answers(wildcards.task, wildcards.method))]
+
+
+def for_each_method(name):
+    return lambda wildcards: collect(
+        f"{METHOD_WORK}/{name}", method=sorted(methods_of(wildcards)), **wildcards
+    )
+
+
+def for_each_task(pattern):
+    return [
+        pattern.format(benchmark=name, task=task)
+        for name, plan in PLANS.items()
+        for task in plan.benchmark.methods
+    ]

@@ -1,0 +1,87 @@
+"""Preparing a benchmark's images. Each input is kept under a digest, and made only once."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+
+from medpodium.config.definition import Modality
+from medpodium.io.digests import ABSENT, digest_of
+from medpodium.io.errors import FileError, InputError
+from medpodium.io.tables import write_table
+from medpodium.preprocess.clips import prepare_clip
+from medpodium.preprocess.pictures import prepare_fundus, prepare_photo, prepare_xray
+from medpodium.preprocess.prepared import Crop, load_crop
+from medpodium.preprocess.scans import prepare_volume
+
+_RECIPES = {
+    "photo": prepare_photo,
+    "xray": prepare_xray,
+    "fundus": prepare_fundus,
+    "ultrasound": prepare_clip,
+    "volume": prepare_volume,
+}
+
+
+def prepare_cases(
+    cases: pd.DataFrame,
+    data: Path,
+    index: Path,
+    modality: Modality,
+    input_size: Sequence[int],
+    code: str,
+    cores: int,
+) -> pd.DataFrame:
+    """Fill the folder of `index` with inputs, list them there, and give `preprocessing.csv`."""
+    cases = cases[cases["image_digest"] != ABSENT].drop_duplicates(["case", "image_digest"])
+    if cases.empty:
+        raise InputError(f"{data} holds labels but no images, so no network can be trained on it.")
+    images = cases.drop_duplicates("image_digest")
+    digests = list(images["image_digest"])
+    names = [f"{digest_of(digest, modality, input_size, code)}.npz" for digest in digests]
+    _clear(index.parent, keep=set(names))
+    with ThreadPoolExecutor(cores) as pool:
+        sources = (data / image for image in images["image"])
+        targets = (index.parent / name for name in names)
+        crops = pd.DataFrame(
+            pool.map(partial(_prepare, modality, input_size), sources, targets), digests
+        )
+    listing = pd.DataFrame({"image_digest": digests, "input": names}, digests)
+    write_table(listing[crops["status"] != "unreadable"], index)
+    columns = ["x0", "y0", "x1", "y1", *(["z0", "z1"] if modality == "volume" else [])]
+    crops = crops.reindex(columns=["status", *columns, "detail"])
+    table = cases[["case", "image_digest"]].join(crops, on="image_digest")
+    return (
+        table.drop(columns="image_digest")
+        .assign(image=cases["image"])
+        .sort_values("case", kind="stable")
+    )
+
+
+def _clear(folder: Path, keep: set[str]) -> None:
+    for path in folder.glob("*.npz"):
+        if path.name not in keep:
+            path.unlink()
+
+
+def _prepare(
+    modality: Modality, size: Sequence[int], source: Path, target: Path
+) -> dict[str, object]:
+    if target.exists():
+        return _describe(load_crop(target))
+    try:
+        prepared = _RECIPES[modality](source, size)
+    except FileError as error:
+        print(error)
+        return {"status": "unreadable", "detail": error.cause}
+    prepared.save(target)
+    return _describe(prepared.crop)
+
+
+def _describe(crop: Crop) -> dict[str, object]:
+    row: dict[str, object] = {"status": "ok" if crop.found else "not_found"}
+    for axis, start, stop in zip("xyz", crop.start[::-1], crop.stop[::-1], strict=False):
+        row |= {f"{axis}0": start, f"{axis}1": stop}
+    return row

@@ -1,0 +1,1 @@
+"""What the Snakefile and its scripts need, short of Snakemake itself."""

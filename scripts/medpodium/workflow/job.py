@@ -1,0 +1,30 @@
+"""How a rule's script reports: everything to its log, and a user's mistake to the terminal too."""
+
+import os
+import sys
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from medpodium.io.errors import InputError
+
+
+@contextmanager
+def logged(log: str) -> Iterator[None]:
+    """Send all output to `log`. On failure, say why in a line or two, and exit."""
+    with os.fdopen(os.dup(2), "w") as terminal, Path(log).open("w") as file:
+        for descriptor in (1, 2):  # also catches what compiled libraries print
+            os.dup2(file.fileno(), descriptor)
+        try:
+            yield
+        except InputError as error:
+            cause = str(error)
+        except Exception as error:
+            traceback.print_exc()
+            cause = f"{type(error).__name__}: {error}"
+        else:
+            return
+        print(f"Error: {cause}", file=sys.stderr)
+        print(f"\nError: {cause}\nLog: {log}\n", file=terminal)
+    sys.exit(1)

@@ -1,0 +1,24 @@
+"""Make a benchmark's model inputs."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from medpodium.data.table import load_cases
+from medpodium.io.tables import write_table
+from medpodium.preprocess.stage import prepare_cases
+from medpodium.workflow.job import logged
+
+if TYPE_CHECKING:
+    from snakemake.iocontainers import snakemake
+
+with logged(snakemake.log[0]):
+    crops = prepare_cases(
+        load_cases(Path(snakemake.input.cases)),
+        data=Path(snakemake.config["locations"][snakemake.wildcards.benchmark]["data"]),
+        index=Path(snakemake.output.listing),
+        code=snakemake.params.code,
+        cores=snakemake.threads,
+        **snakemake.params.model_input,
+    )
+    write_table(crops, Path(snakemake.output.crops))
+    print(crops["status"].value_counts().to_string())

@@ -1,0 +1,30 @@
+"""Score one method on one task."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from medpodium.config.tasks import parse_task
+from medpodium.data.table import load_cases
+from medpodium.io.tables import write_table
+from medpodium.score.stage import score_method
+from medpodium.workflow.job import logged
+
+if TYPE_CHECKING:
+    from snakemake.iocontainers import snakemake
+
+if __name__ == "__main__":  # workers that are spawned import this file again
+    with logged(snakemake.log[0]):
+        task, method = snakemake.wildcards.task, snakemake.wildcards.method
+        locations = snakemake.config["locations"][snakemake.wildcards.benchmark]
+        scores, problems = score_method(
+            parse_task(snakemake.params.task),
+            snakemake.params.metrics,
+            load_cases(Path(snakemake.input.cases), task),
+            data=Path(locations["data"]),
+            predictions=Path(locations["predictions"][task][method]),
+            positive=snakemake.params.submission.get("positive"),
+            cores=snakemake.threads,
+        )
+        write_table(scores, Path(snakemake.output.scores))
+        write_table(problems, Path(snakemake.output.problems))
+        print(f"Problems: {problems['status'].value_counts().to_dict() or 'none'}")
