@@ -11,8 +11,12 @@ if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
 with logged(snakemake.log[0]):
-    inventory = load_table(Path(snakemake.input.inventory))
-    cases, findings = audit(inventory, Splitting.model_validate(snakemake.params.splitting))
+    cases, findings = audit(
+        inventory=load_table(Path(snakemake.input.inventory)),
+        copies=load_table(Path(snakemake.input.copies)),
+        skipped=load_table(Path(snakemake.input.skipped)),
+        splitting=Splitting.model_validate(snakemake.params.splitting),
+    )
     write_table(cases, Path(snakemake.output.cases))
     write_table(findings, Path(snakemake.output.findings))
     print(f"{cases['used'].sum():,} of {len(cases):,} rows are used; {len(findings):,} findings.")

@@ -5,11 +5,14 @@ import pandas as pd
 from medpodium.audit import completeness, leaks
 from medpodium.audit.findings import Finding, tabulate
 from medpodium.audit.folds import deal, strata_of
+from medpodium.audit.relatives import join_groups, pictures_of
 from medpodium.config.base import Settings
 from medpodium.config.definition import Evaluation
 from medpodium.config.tasks import AnyTask, Task
 from medpodium.data.table import COLUMNS, DIGESTS, SCORED_SPLITS
 from medpodium.io.errors import InputError
+
+_DECIDED = ["group", "split", "fold", "used", "reason"]
 
 
 class Splitting(Settings):
@@ -22,24 +25,44 @@ class Splitting(Settings):
     tasks: dict[str, Task]
 
 
-def audit(inventory: pd.DataFrame, splitting: Splitting) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The tables `cases.csv` and `audit.csv`."""
-    copies = leaks.find_copies(inventory)
-    cases = inventory.assign(group=leaks.join_groups(inventory, copies), fold="", reason="")
-    findings: list[Finding] = []
-    for name, own in cases.groupby("task"):
-        lacking, found = completeness.missing_files(own, name)
-        cases.loc[lacking.index[lacking], "reason"] = "missing_file"
-        findings += found if name in splitting.tasks else []
-    cases = _with_splits(cases, splitting)
-    audited = []
+def audit(
+    inventory: pd.DataFrame, copies: pd.DataFrame, skipped: pd.DataFrame, splitting: Splitting
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The tables `cases.csv` and `audit.csv`, given the two tables of the search for copies."""
+    inventory = inventory.sort_values(["task", "case", "split"], ignore_index=True)
+    cases = _with_splits(_with_relatives(inventory, copies, skipped), splitting)
+    audited, findings = [], []
     for name, task in sorted(splitting.tasks.items()):
-        own, found = _audit_task(cases[cases["task"] == name], name, task, copies)
+        listed = cases[cases["task"] == name]
+        own, found = _audit_task(listed, name, task, splitting)
         audited.append(own)
-        findings += found
-    cases = pd.concat(audited).assign(used=lambda table: table["reason"] == "")
-    further = [column for column in cases if column not in COLUMNS + DIGESTS]
-    return cases[COLUMNS + further + DIGESTS], tabulate(findings)
+        findings += [
+            *found,
+            *completeness.missing_files(own, name),
+            *completeness.unfit_images(own, name, skipped),
+            *completeness.wrong_counts(listed, name, task, splitting.evaluation),
+        ]
+        if splitting.evaluation == "test_set":  # drawn splits are the same in all tasks
+            findings += leaks.cross_task(cases, name)
+    decided = pd.concat(audited)[_DECIDED]
+    table = decided.join(inventory.drop(columns=["group", "split"]))
+    further = [column for column in table if column not in COLUMNS + DIGESTS]
+    return table[COLUMNS + further + DIGESTS], tabulate(findings)
+
+
+def _with_relatives(
+    inventory: pd.DataFrame, copies: pd.DataFrame, skipped: pd.DataFrame
+) -> pd.DataFrame:
+    """The rows to work on. Users' own columns stay behind, as they may have any name."""
+    pictures = pictures_of(inventory, copies, skipped)
+    return inventory[["task", "case", "split", "image", "truth", *DIGESTS]].assign(
+        patient=inventory["group"],
+        picture=pictures,
+        group=join_groups(inventory, pictures),
+        label=strata_of(inventory),
+        reason=completeness.lacks_a_file(inventory).map({True: "missing_file", False: ""}),
+        fold="",
+    )
 
 
 def _with_splits(cases: pd.DataFrame, splitting: Splitting) -> pd.DataFrame:
@@ -49,29 +72,36 @@ def _with_splits(cases: pd.DataFrame, splitting: Splitting) -> pd.DataFrame:
     present = cases[cases["reason"] == ""]
     holdout = splitting.evaluation == "holdout"
     shares = [1 - splitting.test_share, splitting.test_share] if holdout else [1] * splitting.folds
-    parts = deal(present["group"], strata_of(present), shares, splitting.seed)
+    parts = deal(present["group"], present["label"], shares, splitting.seed)
     if holdout:
-        is_test = parts.reindex(cases.index) == 1
+        is_test = cases["group"].isin(present["group"][parts == 1])
         return cases.assign(split=is_test.map({True: "test", False: "train"}))
     return cases.assign(split="cv", fold=parts.astype(str).reindex(cases.index, fill_value=""))
 
 
 def _audit_task(
-    cases: pd.DataFrame, name: str, task: AnyTask, copies: pd.DataFrame
+    listed: pd.DataFrame, name: str, task: AnyTask, splitting: Splitting
 ) -> tuple[pd.DataFrame, list[Finding]]:
-    if (cases["split"] == "").any():
+    if (listed["split"] == "").any():
         raise InputError(f"Task '{name}' has no official test set, so choose another 'evaluation'.")
-    findings = list(completeness.wrong_counts(cases[cases["reason"] == ""], name, task))
-    cases, relisted = leaks.drop_relisted(cases, name, task)
-    present = cases[cases["reason"] == ""]
-    if not present["split"].isin(SCORED_SPLITS).any():
-        raise InputError(f"Task '{name}' has no case to score: none is listed with all its files.")
-    leaked = leaks.leaked(present)
-    findings += [
+    cases, relisted = leaks.drop_relisted(listed, name, task)
+    is_leak = leaks.leaked(cases) & (cases["reason"] == "")
+    reason = cases["reason"].mask(is_leak, "leak")
+    cases = cases.assign(reason=reason, used=reason == "")
+    _require_scored(cases, name, splitting)
+    folds = splitting.folds if splitting.evaluation == "cross_validation" else 0
+    return cases, [
         *relisted,
-        *leaks.shared_patients(present, name, copies),
-        *leaks.duplicates(present, name, task, copies),
-        *completeness.absent_classes(present[~leaked], name, task),
+        *leaks.shared_patients(cases, name),
+        *leaks.duplicates(cases, name),
+        *completeness.thin_sides(cases, name, task, folds),
     ]
-    is_leak = leaked.reindex(cases.index, fill_value=False)
-    return cases.assign(reason=cases["reason"].mask(is_leak, "leak")), findings
+
+
+def _require_scored(cases: pd.DataFrame, name: str, splitting: Splitting) -> None:
+    if (cases["used"] & cases["split"].isin(SCORED_SPLITS)).any():
+        return
+    cause = "none is listed for testing with all its files"
+    if splitting.evaluation == "holdout" and cases["used"].any():
+        cause = f"a 'test_share' of {splitting.test_share} holds none of its patients"
+    raise InputError(f"Task '{name}' has no case to score: {cause}.")

@@ -1,0 +1,106 @@
+"""Small grey versions of pictures, clips and volumes, which are all that the search looks at.
+
+A sketch is uint8, stretched to the full range. Its first axis holds views (one, or the stretches of
+a clip), and the other two or three are those of space.
+"""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from medpodium.config.definition import Modality
+from medpodium.io.errors import FileError
+from medpodium.io.grids import Volume
+from medpodium.io.images import read_picture
+from medpodium.io.video import read_frames
+from medpodium.io.volumes import read_volume
+
+_FLAT = 2  # grey levels of 255
+_FAINTEST = 0.15  # of the way from a volume's background to its bright tissue
+_STRAY = 0.005  # the share of the anatomy that its box may leave out on each side
+
+Shape = tuple[int, ...]
+
+
+def _picture(path: Path, shape: Shape) -> np.ndarray:
+    small = _shrink(read_picture(path, colour=False), shape[1:])
+    return small[None] * (np.ptp(small) > _FLAT)
+
+
+def _clip(path: Path, shape: Shape) -> np.ndarray:
+    """The mean frame of each stretch of the clip, which a few frames more or less hardly alter."""
+    greys = (cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY) for frame in read_frames(path))
+    frames = np.stack([_shrink(grey, shape[1:]).astype(np.float16) for grey in greys])
+    times = (np.arange(len(frames)) + 0.5) / len(frames) * shape[0]
+    weights = np.exp(-2 * (times - np.arange(0.5, shape[0])[:, None]) ** 2)
+    means = np.einsum("vt,tyx->vyx", weights / weights.sum(axis=1, keepdims=True), frames)
+    return means * (np.ptp(means, axis=(1, 2)).max() > _FLAT)
+
+
+def _volume(path: Path, shape: Shape) -> np.ndarray:
+    """The box round the anatomy, which in a scan of a fetus is a small part of the grid."""
+    values = np.nan_to_num(_oriented(read_volume(path), path), copy=False, posinf=0, neginf=0)
+    darker = values[values < values.max()]
+    if not darker.size:
+        return np.zeros(shape)
+    background = np.percentile(darker, 10, overwrite_input=True)
+    bright = np.percentile(values[values > background], 99)
+    anatomy = values > background + _FAINTEST * (bright - background)
+    values = values.clip(background, bright)
+    for axis, side in enumerate(shape[1:]):
+        filled = np.cumsum([0, *anatomy.sum(axis=tuple({0, 1, 2} - {axis}))])
+        ends = np.interp([_STRAY, 1 - _STRAY], filled / filled[-1], np.arange(len(filled)))
+        values = np.einsum("i...,oi->...o", values, _averaging(ends, len(filled) - 1, side))
+    return values[None]
+
+
+def _oriented(volume: Volume, path: Path) -> np.ndarray:
+    """The voxels with their axes nearest to z, y and x. The search tries both senses of each."""
+    if volume.voxels.ndim != 3:
+        raise FileError(path, f"has {volume.voxels.ndim} dimensions, where three are expected")
+    cosines = np.reshape(volume.grid.direction or np.eye(3), (3, 3))[::-1, ::-1]
+    _, order = linear_sum_assignment(np.abs(cosines), maximize=True)
+    return volume.voxels.transpose(order).astype(np.float32, order="C")
+
+
+def _averaging(ends: np.ndarray, length: int, side: int) -> np.ndarray:
+    """Weights that average `length` values into `side` cells, which lie between `ends`."""
+    step = (ends[1] - ends[0]) / side
+    centres = ends[0] + step * np.arange(0.5, side)
+    weights = (1 - np.abs(np.arange(0.5, length) - centres[:, None]) / max(step, 1)).clip(0)
+    return (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
+
+
+def _shrink(grey: np.ndarray, size: Shape) -> np.ndarray:
+    # Averaging would enlarge a small picture into blocks, whose edges all small pictures share.
+    way = cv2.INTER_AREA if min(grey.shape) >= size[0] else cv2.INTER_CUBIC
+    return cv2.resize(grey.astype(np.float32), size, interpolation=way)
+
+
+class Kind(NamedTuple):
+    """How images of one modality are sketched and compared. docs/audit.md has the evidence."""
+
+    read: Callable[[Path, Shape], np.ndarray]
+    shape: Shape
+    least_cosine: float  # of two signatures, for a closer look
+    noise: float  # in grey levels of a sketch: fainter detail counts for less
+    cut: float  # the likeness from which two images are copies
+
+    def sketch(self, path: Path) -> np.ndarray:
+        """The image's sketch, which is all zero for a blank one."""
+        values = self.read(path, self.shape)
+        span = float(np.ptp(values)) or 1
+        return np.rint((values - values.min()) * (255 / span)).astype(np.uint8)
+
+
+KINDS: dict[Modality, Kind] = {
+    "xray": Kind(_picture, (1, 96, 96), least_cosine=0.75, noise=0.25, cut=0.78),
+    "photo": Kind(_picture, (1, 96, 96), least_cosine=0.5, noise=0.6, cut=0.9),
+    "fundus": Kind(_picture, (1, 96, 96), least_cosine=0.5, noise=1.5, cut=0.94),
+    "ultrasound": Kind(_clip, (3, 64, 64), least_cosine=0.5, noise=1.5, cut=0.9),
+    "volume": Kind(_volume, (1, 48, 48, 48), least_cosine=0.5, noise=0.25, cut=0.96),
+}
