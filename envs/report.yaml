@@ -6,5 +6,4 @@ dependencies:
   - pandas=3.0.6
   - pydantic=2.14.1
   - scipy=1.18.1
-  - matplotlib-base=3.11.2
   - jinja2=3.1.6

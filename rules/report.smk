@@ -1,11 +1,19 @@
+TRAINING = [name for name, plan in PLANS.items() if plan.trains]
+
+
 rule report:
-    """Draw the page that can be published."""
+    """Draw the page that can be published, with its figures and tables."""
     input:
-        cases=collect(CASES, benchmark=PLANS),
-        findings=collect("results/{benchmark}/audit.csv", benchmark=PLANS),
-        leaderboards=for_each_task("results/{benchmark}/{task}/leaderboard.csv"),
+        collect([CASES, "results/{benchmark}/audit.csv"], benchmark=PLANS),
+        collect("results/{benchmark}/preprocessing.csv", benchmark=TRAINING),
+        for_each_task("results/{benchmark}/{task}/leaderboard.csv"),
+        for_each_task("results/{benchmark}/{task}/stability.csv"),
+        for_each_task("results/{benchmark}/{task}/significance.csv"),
+        for_each_task("results/{benchmark}/{task}/analysis"),
     output:
         page="results/report/index.html",
+        figures=directory("results/report/figures"),
+        tables=directory("results/report/tables"),
     log:
         "results/logs/report.log",
     conda:

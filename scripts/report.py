@@ -1,1 +1,16 @@
-"""Draw the report."""
+"""Draw the page that can be published, with its figures and tables."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from medpodium.report.page import write_report
+from medpodium.report.results import load_benchmark
+from medpodium.workflow.job import logged
+
+if TYPE_CHECKING:
+    from snakemake.iocontainers import snakemake
+
+with logged(snakemake.log[0]):
+    folder = Path(snakemake.output.page).parent
+    benchmarks = snakemake.params.benchmarks
+    write_report([load_benchmark(*each, folder.parent) for each in benchmarks.items()], folder)

@@ -135,7 +135,8 @@ class BenchmarkPlan:
             for task, entered in self.benchmark.methods.items()
         }
         definition = self.benchmark.definition.model_dump(mode="json", exclude={"cases", "splits"})
-        return {"definition": definition, "made_up": self.made_up, "methods": methods}
+        facts = {"made_up": self.made_up, "trains": self.trains}
+        return {"definition": definition, "methods": methods} | facts
 
     def locations(self) -> dict[str, Any]:
         predictions = {

@@ -1,0 +1,102 @@
+"""The answer for a task: who leads, whether the lead is real, and what the audit found."""
+
+from typing import NamedTuple
+
+from markupsafe import Markup
+
+from medpodium.rank.schemes import ALPHA
+from medpodium.report.results import Audit, TaskResults
+from medpodium.report.words import decimals, listing, metric_title, number, p_phrase, plural
+
+# What a count of each check's findings is a count of.
+_COUNTED = {
+    "near_duplicate": ("duplicate image", ""),
+    "shared_patient": (
+        "case from a patient in another split",
+        "cases from patients in another split",
+    ),
+    "shared_case": ("case listed in two splits", "cases listed in two splits"),
+    "label_conflict": ("image with two labels", "images with two labels"),
+    "cross_task": ("overlap with another task", "overlaps with other tasks"),
+    "missing_file": ("missing file", ""),
+    "class_absent": ("class absent from a split or fold", "classes absent from a split or fold"),
+}
+_UNCOUNTED = {
+    "count": "not the official number of cases",
+    "content_not_checked": "no images, so their content was not checked",
+}
+
+
+class Answer(NamedTuple):
+    tone: str  # clear, open or none
+    verdict: str
+    text: Markup
+
+
+def answer(results: TaskResults) -> Answer:
+    ranked, board = results.ranked, results.board
+    if not ranked:
+        return Answer("none", "Not ranked", Markup("No method is ranked, so none leads."))
+    quantity = results.summary["quantity"]
+    places = decimals(board[quantity])
+    best, *rest = (number(value, places) for value in board[quantity][ranked])
+    title = results.title_of(quantity) if quantity == "median" else metric_title(quantity, True)
+    score = f"{title.replace('Median', 'median', quantity == 'median')} {best}"
+    leaders = [name for name in ranked if board["rank"][name] == 1]
+    if len(ranked) == 1:
+        text = Markup("{} is the only ranked method, with {}.").format(_names(leaders), score)
+        return Answer("none", "No rival", text)
+    if len(leaders) > 1:
+        text = Markup("{} share first place, with {}.").format(_names(leaders), score)
+        return Answer("open", "Tie", text)
+    lead = Markup("{} leads with {}, against {} for {}. ").format(
+        _names(leaders), score, rest[0], ranked[1]
+    )
+    p = results.rows("significance", better=leaders[0]).set_index("worse")["p_holm"]
+    if results.summary["winner"]:
+        rivals = "its rival" if len(p) == 1 else "every rival"
+        bound = p_phrase(p.max()) + (" or less" if len(p) > 1 and p.max() >= 0.001 else "")
+        text = lead + f"The lead is real: it beats {rivals} ({bound})."
+        return Answer("clear", "Clear winner", text)
+    level = p[p >= ALPHA]
+    bound = p_phrase(level.min()) + (" or more" if level.min() < level.max() else "")
+    doubt = f"The lead could be chance: it is not shown to beat {listing(list(level.index), 3)}"
+    return Answer("open", "Too close to call", lead + f"{doubt} ({bound}).")
+
+
+def _names(names: list[str]) -> Markup:
+    return Markup("<strong>{}</strong>").format(listing(names, 3))
+
+
+def audit_sentence(audit: Audit) -> str:
+    if not audit.counts:
+        return "Audit: no findings."
+    found = "; ".join(_finding(check, count) for check, count in audit.counts.items())
+    dropped = f" {plural(audit.dropped, 'leaked case')} dropped." if audit.dropped else ""
+    return f"Audit: {found}.{dropped}"
+
+
+def _finding(check: str, count: int) -> str:
+    if check in _UNCOUNTED:
+        return _UNCOUNTED[check]
+    if check in _COUNTED:
+        return plural(count, *_COUNTED[check])
+    return f"{plural(count, 'finding')} of {check.replace('_', ' ')}"
+
+
+def warnings(results: TaskResults) -> list[str]:
+    """What a reader must know before trusting the leaderboard."""
+    notes = list(results.task.caveats) if results.task else []
+    if results.summary["protocol"] == "custom":
+        notes.append("This run changed the ranking protocol, so it is not the benchmark's own.")
+    if results.definition.get("evaluation") == "holdout":
+        seed = f"{results.summary['seed']:.0f}"
+        notes.append(f"The test set is a draw with seed {seed}, not an official list.")
+    findings = results.tables["findings"]
+    for (_, detail), alike in findings.groupby(["check", "detail"], sort=False):
+        names = [
+            listing([name for name in pair if name]) for pair in alike[["method", "other"]].values
+        ]
+        shown = "; ".join(names[:5]) + (f"; and {len(names) - 5} more" if len(names) > 5 else "")
+        notes.append(f"{shown}: {detail}" if any(names) else detail)
+    return notes

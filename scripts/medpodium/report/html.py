@@ -1,0 +1,25 @@
+"""Filling in the templates. All text is escaped, unless it is marked as markup."""
+
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from medpodium.io.folders import whole_file
+from medpodium.report.words import listing, plural
+
+
+def write_page(template: str, path: Path, **content: object) -> None:
+    environment = Environment(
+        loader=FileSystemLoader(Path(__file__).parent / "templates"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals |= {"plural": plural, "listing": listing}
+    write_text(environment.get_template(template).render(content), path)
+
+
+def write_text(text: str, path: Path) -> None:
+    with whole_file(path) as draft:
+        draft.write_text(text, encoding="utf-8", newline="\n")

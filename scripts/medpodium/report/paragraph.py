@@ -1,0 +1,166 @@
+"""The methods paragraph: a task's protocol, in sentences that a paper can take as they are."""
+
+from medpodium.config.metrics import POOLED, Scale
+from medpodium.config.tasks import Classification, Measurement, Segmentation
+from medpodium.report.results import TaskResults
+from medpodium.report.words import known_metric, listing, metric_title, plural
+
+_SCHEMES = {
+    "mean-then-rank": "{}",
+    "median-then-rank": "the median over cases of {}",
+    "rank-then-mean": "the mean of their ranks on each case's {}",
+    "rank-then-median": "the median of their ranks on each case's {}",
+    "test-then-rank": "the share of rivals beaten on {} in one-sided Wilcoxon tests at 0.05",
+    "label-rank-sum": "the sum over labels and metrics of their ranks on each label's mean {}",
+}
+_TESTS = {
+    "wilcoxon": "Wilcoxon signed-rank tests on each patient's mean",
+    "permutation": "permutation tests that exchange two methods' results patient by patient and "
+    "recompute the score ({draws:,.0f} draws)",
+    "rank-permutation": "permutation tests that exchange two methods' mean ranks on each case, "
+    "patient by patient ({draws:,.0f} draws)",
+}
+
+
+def methods_paragraph(results: TaskResults) -> str:
+    parts = (_data, _scores, _ranking, _failures, _inference, _exceptions)
+    return " ".join(filter(None, (part(results) for part in parts)))
+
+
+def evaluation(results: TaskResults) -> str:
+    """Which cases are scored."""
+    definition = results.definition
+    if definition.get("evaluation") == "cross_validation":
+        return f"{definition['folds']}-fold cross-validation"
+    if definition.get("evaluation") == "holdout":
+        return f"seeded {100 * definition['test_share']:.3g}% holdout"
+    return "test set" if definition else ""
+
+
+def _data(results: TaskResults) -> str:
+    summary, definition = results.summary, results.definition
+    size = plural(summary["cases"], "case")
+    if summary["patients"] < summary["cases"]:
+        size += f" from {plural(summary['patients'], 'patient')}"
+    text = f"We evaluated {plural(summary['methods'], 'method')} on {size}"
+    if definition:
+        source = definition["title"] + (f" ({each})" if (each := definition["citation"]) else "")
+        text += (
+            f" of made-up data in the layout of {source}" if results.made_up else f" of {source}"
+        )
+        text += f", split {definition['split']}" if definition["split"] else ""
+        text += {
+            "test_set": ", using its test set",
+            "holdout": f", using a {evaluation(results)} that keeps patients whole",
+            "cross_validation": f". Every case was scored once, baselines by {evaluation(results)} "
+            "with patients kept whole, and scores pool all folds",
+        }[definition["evaluation"]]
+    if summary["patients"] == summary["cases"]:
+        text += ". Each case counts as one patient"
+    if results.audit and results.audit.dropped:
+        dropped = plural(results.audit.dropped, "case")
+        text += f". We dropped {dropped} that shared a patient or an image with another split"
+    return f"{text}."
+
+
+def _scores(results: TaskResults) -> str:
+    task, sentences = results.task, []
+    if isinstance(task, Classification):
+        sentences.append(
+            f"The positive class is {results.positive_class}."
+            if results.positive_class
+            else "Metrics other than accuracy and kappa are means over each class against the rest."
+        )
+        if "score" in results.metrics:
+            sentences.append("The score is the mean of Cohen's kappa, F1 and specificity.")
+    elif pooled := [name for name in results.metrics if task and name in POOLED]:
+        sentences.append(f"Pixel counts were pooled over all cases for {_titles(pooled)}.")
+    if isinstance(task, Segmentation):
+        if "surface_dice" in results.metrics:
+            sentences.append(f"The tolerance of surface Dice is {task.tolerance_mm:g}.")
+        if "euler_difference" in results.metrics:
+            against = "fixed anatomical values" if task.euler_anatomy else "the reference mask"
+            sentences.append(f"The Euler characteristic was compared with {against}.")
+    if isinstance(task, Measurement):
+        sentences.append("The error is the absolute difference as a percentage of the true value.")
+    return " ".join(sentences)
+
+
+def _ranking(results: TaskResults) -> str:
+    summary, rank_by = results.summary, results.rank_by
+    if not results.ranked:
+        return "No method was ranked."
+    scheme, titles = summary["scheme"], _titles(rank_by)
+    is_pooled = results.rows("boxes", metric=rank_by[0]).empty
+    criterion = _SCHEMES[scheme].format(titles)
+    if scheme == "mean-then-rank" and not is_pooled:
+        criterion = f"mean {titles}"
+    if len(rank_by) > 1 and scheme != "label-rank-sum":
+        criterion += ", one metric at a time, and then by the mean of those ranks"
+    protocol = {
+        "default": "",
+        "custom": " This protocol is our own, not the benchmark's.",
+    }.get(summary["protocol"], f" This is the protocol named '{summary['protocol']}'.")
+    return f"Methods were ranked by {criterion}; ties take the lowest rank.{protocol}"
+
+
+def _failures(results: TaskResults) -> str:
+    task = results.task
+    if isinstance(task, Classification):
+        return "A missing or unreadable prediction counted as a wrong class."
+    if results.missing is not None:
+        return f"A missing value counted as {results.missing:g}, and ranked last on its case."
+    prices: dict[str, list[str]] = {}
+    for name in results.rank_by:
+        prices.setdefault(_price(name, results), []).append(name)
+    costs = listing([f"{price} for {_titles(names)}" for price, names in prices.items()])
+    lacking = isinstance(task, Segmentation) and task.empty_is_failure
+    also = ", and so did a label that a prediction lacked" if lacking else ""
+    return f"A missing or unusable result counted as {costs}{also}."
+
+
+def _price(name: str, results: TaskResults) -> str:
+    metric = known_metric(name)
+    if results.task and name in POOLED:
+        return "wrong on every pixel"
+    if results.task and name == "r2":
+        return "twice the worst real residual"
+    if not metric or metric.scale is Scale.AGREEMENT:
+        return "the worst value in the table"
+    if metric.scale is Scale.SHARE:
+        return "0"
+    task = results.task
+    if metric.scale is Scale.DISTANCE and isinstance(task, Segmentation):
+        floor = "" if task.empty_is_failure else " (at least the image's diagonal)"
+        return f"twice the worst real value{floor}"
+    return "twice the worst real value"
+
+
+def _inference(results: TaskResults) -> str:
+    summary, count = results.summary, len(results.ranked)
+    text = "With one patient, there are no intervals."
+    if summary["patients"] > 1:
+        text = (
+            f"The 95% intervals of scores are expanded percentile intervals from "
+            f"{summary['resamples']:,.0f} bootstrap resamples of patients "
+            f"(seed {summary['seed']:.0f}), with the whole protocol rerun on each."
+        )
+    if count < 2:
+        return text
+    test = _TESTS[summary["test"]].format(draws=summary["permutations"])
+    return (
+        f"{text} A rank's interval counts the rivals that are ahead or behind by bootstrap "
+        "intervals that hold for all of the method's gaps at once. "
+        f"Methods were compared by one-sided paired {test}, at the 5% level with Holm's "
+        f"correction over all {count * (count - 1):,} ordered pairs."
+    )
+
+
+def _exceptions(results: TaskResults) -> str:
+    unranked = [name for name in results.methods if name not in results.ranked]
+    text = f"We show {listing(unranked, 6)} without a rank. " if unranked else ""
+    return f"{text}The analysis was made with medpodium."
+
+
+def _titles(metrics: list[str]) -> str:
+    return listing([metric_title(name, inside=True) for name in metrics])

@@ -1,0 +1,180 @@
+"""What the public page may know: a run's tables of totals, and what its definitions say."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from medpodium.config.metrics import METRICS, Scale
+from medpodium.config.tasks import AnyTask, Classification, Segmentation, parse_task
+from medpodium.io.tables import load_table
+from medpodium.report.words import known_metric, metric_title
+
+MAIN_TABLES = ("leaderboard", "stability", "significance")  # the others lie under analysis/
+_TEXT_COLUMNS = {
+    *("method", "other", "better", "worse", "first", "second", "third", "winner"),
+    *("metric", "quantity", "rank_by", "protocol", "scheme", "test", "kind", "name"),
+    *("label", "class", "truth", "predicted", "column", "subgroup", "fold"),
+    *("status", "check", "detail", "positive_class", "comparable", "note"),
+}
+# The details of all other checks can name a case or a patient.
+_PUBLIC_DETAILS = ("count", "class_absent")
+
+
+@dataclass(frozen=True)
+class Audit:
+    """A task's findings, with nothing that names a case."""
+
+    counts: dict[str, int]  # by check, the gravest first
+    details: list[str]
+    dropped: int  # leaked cases that no baseline trained on
+    has_errors: bool
+
+
+@dataclass(frozen=True)
+class TaskResults:
+    """One ranking. That of a bare table of values has no `task`, `audit` or `definition`."""
+
+    key: str  # its folder among the figures and tables
+    title: str
+    tables: Mapping[str, pd.DataFrame]
+    task: AnyTask | None = None
+    audit: Audit | None = None
+    definition: Mapping[str, Any] = field(default_factory=dict)
+    entries: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # settings by method
+    made_up: bool = False
+    lower_is_better: bool = False  # for metrics whose direction is not known
+    missing: float | None = None  # what the user said that a failure counts as
+
+    @cached_property
+    def summary(self) -> dict[str, Any]:
+        return self.tables["summary"].to_dict("records")[0]
+
+    @cached_property
+    def board(self) -> pd.DataFrame:
+        return self.tables["leaderboard"].set_index("method")
+
+    @property
+    def methods(self) -> list[str]:
+        return list(self.board.index)
+
+    @property
+    def ranked(self) -> list[str]:
+        return list(self.board.index[self.board["rank"].notna()])
+
+    @property
+    def metrics(self) -> list[str]:
+        return [name for name in self.board if f"{name}_low" in self.board]
+
+    @property
+    def rank_by(self) -> list[str]:
+        joined = f", {self.summary['rank_by']}, "
+        return [name for name in self.metrics if f", {name}, " in joined]
+
+    @property
+    def positive_class(self) -> str:
+        classes = self.task.classes if isinstance(self.task, Classification) else []
+        return classes[1] if len(classes) == 2 else ""
+
+    @property
+    def comparable(self) -> bool:
+        return "comparable" in self.board and str(self.board["comparable"].iloc[0]) == "True"
+
+    @property
+    def stamp(self) -> str:
+        """What must travel with every table and figure."""
+        positive = self.positive_class and f"Positive class: {self.positive_class}."
+        return " ".join(filter(None, ["Made-up data." if self.made_up else "", positive]))
+
+    def title_of(self, quantity: str) -> str:
+        if quantity == "median" and len(self.rank_by) == 1:
+            return f"Median {metric_title(self.rank_by[0], inside=True)}"
+        return metric_title(quantity)
+
+    def direction(self, quantity: str) -> int:
+        """1 where more is better, -1 where less is, and 0 where neither is."""
+        if quantity == "median":
+            return self.direction(self.rank_by[0])
+        if quantity in ("rank", "rank_sum", "mean_rank", "median_rank", "share_beaten"):
+            return 1 if quantity == "share_beaten" else -1
+        metric = known_metric(quantity)
+        if metric and metric.scale is Scale.COUNT:
+            return 0
+        return -1 if (metric.lower_is_better if metric else self.lower_is_better) else 1
+
+    def label_name(self, label: str) -> str:
+        if isinstance(self.task, Segmentation) and not self.task.regions:
+            return self.task.labels[int(label)]
+        return label
+
+    def file_name(self, metric: str) -> str:
+        """A metric as part of a file's name. A user's own text never forms a path."""
+        return metric if metric in METRICS or self.task else f"{self.metrics.index(metric) + 1}"
+
+    def rows(self, table: str, **equal: object) -> pd.DataFrame:
+        """The rows of a table that have these values."""
+        rows = self.tables[table]
+        for column, value in equal.items():
+            rows = rows[rows[column] == value]
+        return rows
+
+
+@dataclass(frozen=True)
+class BenchmarkResults:
+    key: str
+    title: str
+    tasks: list[TaskResults]
+    definition: Mapping[str, Any] = field(default_factory=dict)
+    made_up: bool = False
+    preprocessing: dict[str, int] = field(default_factory=dict)  # images by status
+
+
+def load_benchmark(name: str, description: Mapping[str, Any], results: Path) -> BenchmarkResults:
+    """Read a benchmark's tables under `results`. `description` is that of its plan."""
+    folder, definition = results / name, description["definition"]
+    findings, cases = load_table(folder / "audit.csv"), load_table(folder / "cases.csv")
+    tasks = []
+    for task_name, entries in description["methods"].items():
+        task = parse_task(definition["tasks"][task_name])
+        own = TaskResults(
+            key=f"{name}/{task_name}",
+            title=task.title or task_name,
+            tables=_load_tables(folder / task_name),
+            task=task,
+            audit=summarise_audit(findings, cases, task_name),
+            definition=definition,
+            entries=entries,
+            made_up=description["made_up"],
+        )
+        tasks.append(own)
+    statuses = {}
+    if description["trains"]:
+        statuses = load_table(folder / "preprocessing.csv")["status"].value_counts().to_dict()
+    return BenchmarkResults(
+        name, definition["title"], tasks, definition, description["made_up"], statuses
+    )
+
+
+def summarise_audit(findings: pd.DataFrame, cases: pd.DataFrame, task: str) -> Audit:
+    own = findings[findings["task"].isin([task, ""])]
+    return Audit(
+        counts=own.groupby("check", sort=False).size().to_dict(),
+        details=list(own["detail"][own["check"].isin(_PUBLIC_DETAILS)]),
+        dropped=int(((cases["task"] == task) & (cases["reason"] == "leak")).sum()),
+        has_errors=bool((own["severity"] == "error").any()),
+    )
+
+
+def _load_tables(folder: Path) -> dict[str, pd.DataFrame]:
+    paths = [folder / f"{stem}.csv" for stem in MAIN_TABLES]
+    return {
+        path.stem: _load_typed(path) for path in [*paths, *(folder / "analysis").glob("[!.]*.csv")]
+    }
+
+
+def _load_typed(path: Path) -> pd.DataFrame:
+    header = pd.read_csv(path, nrows=0).columns
+    return load_table(path, numbers=[name for name in header if name not in _TEXT_COLUMNS])
