@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageFilter
 
-from medpodium.io import mask_pictures
+from medpodium.io import images
 from medpodium.io.errors import FileError
 from medpodium.io.masks import read_mask, write_mask
 from medpodium.io.volumes import Grid
@@ -148,7 +148,7 @@ def test_a_png_with_any_bit_flipped_is_refused(tmp_path):
 
 
 def test_the_limit_on_pixels(read, monkeypatch):
-    monkeypatch.setattr(mask_pictures, "MOST_PIXELS", 3000)
+    monkeypatch.setattr(images, "MOST_PIXELS", 3000)
     with pytest.raises(FileError, match="limit of 3,000 pixels"):
         read(WHITE, None)
 

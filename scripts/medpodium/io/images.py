@@ -1,11 +1,19 @@
-"""Photographs and X-rays, as a viewer shows them."""
+"""Pictures, as a viewer shows them."""
 
+import math
+import os
+from io import BytesIO, FileIO
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageOps, UnidentifiedImageError
 
-from medpodium.io.mask_pictures import _decode as decode_picture
+from medpodium.io.errors import FileError
+from medpodium.io.integrity import check_png
+
+MOST_PIXELS = 1 << 26  # 8,192²
+_MOST_BYTES = 9 * MOST_PIXELS  # four channels of 16 bits, not compressed, and some to spare
+_FORMATS = ("PNG", "JPEG", "TIFF", "BMP")
 
 
 def read_picture(path: Path, colour: bool) -> np.ndarray:
@@ -17,6 +25,40 @@ def read_picture(path: Path, colour: bool) -> np.ndarray:
         black = Image.new("RGBA", picture.size, "black")
         picture = Image.alpha_composite(black, picture.convert("RGBA"))
     return np.asarray(picture.convert("RGB" if colour else "L"))
+
+
+def picture_shape(path: Path) -> tuple[int, ...]:
+    """A picture's height and width as a viewer shows it."""
+    return decode_picture(path).size[::-1]
+
+
+def decode_picture(path: Path) -> Image.Image:
+    """The picture in its own mode, turned as its EXIF data say."""
+    too_large = f"is over the limit of {MOST_PIXELS:,} pixels"
+    try:
+        with FileIO(path) as file:
+            if os.fstat(file.fileno()).st_size > _MOST_BYTES:
+                raise FileError(path, too_large)
+            data = file.readall()
+        picture = Image.open(BytesIO(data), formats=_FORMATS)
+        if math.prod(picture.size) > MOST_PIXELS:
+            raise FileError(path, too_large)
+        if picture.format == "PNG":
+            check_png(data)
+        elif picture.format == "TIFF" and getattr(picture, "is_animated", False):
+            raise FileError(path, "has several pages. Save a volume as NIfTI, MetaImage or NRRD.")
+        picture.load()
+        if "exif" in picture.info:
+            ImageOps.exif_transpose(picture, in_place=True)
+        return picture
+    except Image.DecompressionBombError as error:
+        raise FileError(path, too_large) from error
+    except UnidentifiedImageError as error:
+        raise FileError(path, "is not a PNG, JPEG, TIFF or BMP picture") from error
+    except (OSError, SyntaxError, ValueError, EOFError, TypeError) as error:
+        if cause := getattr(error, "strerror", None):
+            raise FileError(path, f"cannot be read: {cause}") from error
+        raise FileError(path, f"is cut short or damaged ({error})") from error
 
 
 def _to_eight_bits(values: np.ndarray) -> np.ndarray:

@@ -89,3 +89,11 @@ def require_known(voxels: np.ndarray, labels: Sequence[int] | None) -> None:
             f"holds labels that the task does not have: {some(strangers, 5)} "
             f"(it has {some(sorted(labels), 10) or 'none'})"
         )
+
+
+def resize_labels(labels: np.ndarray, size: Sequence[int]) -> np.ndarray:
+    """Resize by the label under each new pixel's centre."""
+    centres = (
+        (2 * np.arange(n) + 1) * m // (2 * n) for m, n in zip(labels.shape, size, strict=True)
+    )
+    return labels[np.ix_(*centres)]

@@ -1,23 +1,16 @@
 """Masks saved as pictures, where a value may be a label or merely a shade of black or white."""
 
-import math
-import os
 from collections.abc import Sequence
-from io import BytesIO, FileIO
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import Image
 from PIL.PngImagePlugin import PngInfo
 
-from medpodium.io.errors import FileError
 from medpodium.io.folders import whole_file
-from medpodium.io.integrity import check_png
+from medpodium.io.images import decode_picture
 from medpodium.io.labels import NotLabels, array_to_labels, labels_in, require_known, strangers_in
 
-MOST_PIXELS = 1 << 26  # 8,192²
-_MOST_BYTES = 9 * MOST_PIXELS  # four channels of 16 bits, not compressed, and some to spare
-_FORMATS = ("PNG", "JPEG", "TIFF", "BMP")
 _WHITE_IS_ONE = "White is label 1"  # a note in the PNGs written here, for tasks with a label 255
 _FEW_VALUES = 4  # soft edges and noise take more values than this
 _MOST_GREY = 0.4  # soft edges cover less of a picture than this
@@ -25,7 +18,7 @@ _MOST_GREY = 0.4  # soft edges cover less of a picture than this
 
 def read_picture_mask(path: Path, labels: Sequence[int] | None) -> np.ndarray:
     """A picture's labels. Black and white give 0 and 1, unless white's value is a label."""
-    picture = _decode(path)
+    picture = decode_picture(path)
     if picture.mode == "P" and not _stands_for_black_and_white(picture, labels):
         indices = np.asarray(picture)
         require_known(indices, labels)
@@ -48,11 +41,6 @@ def read_picture_mask(path: Path, labels: Sequence[int] | None) -> np.ndarray:
     return values
 
 
-def picture_shape(path: Path) -> tuple[int, ...]:
-    """A picture's height and width as a viewer shows it."""
-    return _decode(path).size[::-1]
-
-
 def write_picture_mask(path: Path, labels: np.ndarray) -> None:
     """Write 0 and 1 as black and white, and other labels as they are."""
     top = labels.max()
@@ -65,34 +53,6 @@ def write_picture_mask(path: Path, labels: np.ndarray) -> None:
         picture.putpalette(np.repeat(np.arange(256, dtype=np.uint8), 3).tobytes())
     with whole_file(path) as draft:
         picture.save(draft, pnginfo=notes)
-
-
-def _decode(path: Path) -> Image.Image:
-    too_large = f"is over the limit of {MOST_PIXELS:,} pixels"
-    try:
-        with FileIO(path) as file:
-            if os.fstat(file.fileno()).st_size > _MOST_BYTES:
-                raise FileError(path, too_large)
-            data = file.readall()
-        picture = Image.open(BytesIO(data), formats=_FORMATS)
-        if math.prod(picture.size) > MOST_PIXELS:
-            raise FileError(path, too_large)
-        if picture.format == "PNG":
-            check_png(data)
-        elif picture.format == "TIFF" and getattr(picture, "is_animated", False):
-            raise FileError(path, "has several pages. Save a volume as NIfTI, MetaImage or NRRD.")
-        picture.load()
-        if "exif" in picture.info:
-            ImageOps.exif_transpose(picture, in_place=True)
-        return picture
-    except Image.DecompressionBombError as error:
-        raise FileError(path, too_large) from error
-    except UnidentifiedImageError as error:
-        raise FileError(path, "is not a PNG, JPEG, TIFF or BMP picture") from error
-    except (OSError, SyntaxError, ValueError, EOFError, TypeError) as error:
-        if cause := getattr(error, "strerror", None):
-            raise FileError(path, f"cannot be read: {cause}") from error
-        raise FileError(path, f"is cut short or damaged ({error})") from error
 
 
 def _stands_for_black_and_white(picture: Image.Image, labels: Sequence[int] | None) -> bool:

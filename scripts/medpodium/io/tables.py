@@ -16,7 +16,7 @@ _SEPARATORS = ",;\t|"
 _HEADER_SEARCH_LINES = 30
 _BLANKS = ["", "na", "n/a", "#n/a", "nan", "null", "none", "-"]
 _DECIMAL_COMMA = r"[+-]?\d*,\d+(?:[eE][+-]?\d+)?"
-_MAYBE_THOUSANDS = r"[+-]?[1-9]\d{0,2},\d{3}"
+_MAYBE_THOUSANDS = r"[+-]?[1-9]\d{0,2}[,.]\d{3}"
 
 
 def read_table(
@@ -83,18 +83,19 @@ def _explain_header(candidates: list[list[str]], required: Sequence[str]) -> str
 
 
 def _read_cells(path: Path, header_line: int, separator: str, width: int) -> pd.DataFrame:
-    # One spare column takes a separator at the end of a row, and shows a cell too many.
-    cells = pd.read_csv(
-        path,
-        sep=separator,
-        skiprows=header_line,
-        names=range(width + 1),
-        dtype=str,
-        na_filter=False,
-        skip_blank_lines=False,
-        skipinitialspace=True,
-        encoding="utf-8-sig",
-    ).apply(lambda column: column.str.strip())
+    with path.open(encoding="utf-8-sig") as file:
+        for _ in range(header_line):  # pandas would let a quote in a title swallow the header
+            file.readline()
+        # One spare column takes a separator at the end of a row, and shows a cell too many.
+        cells = pd.read_csv(
+            file,
+            sep=separator,
+            names=range(width + 1),
+            dtype=str,
+            na_filter=False,
+            skip_blank_lines=False,
+            skipinitialspace=True,
+        ).apply(lambda column: column.str.strip())
     cells.index += header_line + 1
     overfull = cells.index[cells.pop(width) != ""]
     if len(overfull):
@@ -113,19 +114,24 @@ def parse_numbers(cells: pd.Series, path: Path) -> pd.Series:
     with_comma = cells[cells.str.contains(",", regex=False)]
     with_comma = with_comma[with_comma.str.fullmatch(_DECIMAL_COMMA)]
     if len(with_comma):
-        _refuse_ambiguous_commas(with_comma, path, cells.attrs.get("separator"))
+        _refuse_thousands(cells, with_comma, path)
         cells = cells.mask(cells.index.isin(with_comma.index), cells.str.replace(",", "."))
     # to_numeric tells numbers from words, but only astype rounds the last digit right.
     valid = np.isfinite(pd.to_numeric(cells, errors="coerce").astype(float))
     return cells.where(valid).astype(float)
 
 
-def _refuse_ambiguous_commas(cells: pd.Series, path: Path, separator: str | None) -> None:
-    if separator != ";" and cells.str.fullmatch(_MAYBE_THOUSANDS).all():
+def _refuse_thousands(cells: pd.Series, with_comma: pd.Series, path: Path) -> None:
+    """1,250 is a decimal only beside semicolons or plain decimal commas, and no decimal point."""
+    doubtful = cells[cells.str.fullmatch(_MAYBE_THOUSANDS)]
+    has_points = cells.str.contains(".", regex=False).any()
+    is_settled = cells.attrs.get("separator") == ";" or len(doubtful) < len(with_comma)
+    if len(doubtful) and (has_points or not is_settled):
+        line, cell = doubtful.index[0], doubtful.iloc[0]
         raise FileError(
             path,
-            f"line {cells.index[0]}: the comma in '{cells.iloc[0]}' may mark decimals or "
-            "thousands. Write a decimal point and no other mark.",
+            f"line {line}: the {'comma' if ',' in cell else 'point'} in '{cell}' may mark decimals "
+            "or thousands. Write a decimal point and no other mark.",
         )
 
 
@@ -159,10 +165,12 @@ def write_table(table: pd.DataFrame, path: Path) -> None:
         table.to_csv(draft, index=False, float_format="%.12g", lineterminator="\n")
 
 
-def load_table(path: Path, numbers: Sequence[str] = (), flags: Sequence[str] = ()) -> pd.DataFrame:
+def load_table(
+    path: Path, numbers: Sequence[str] = (), flags: Sequence[str] = (), text: str = "str"
+) -> pd.DataFrame:
     """Read a file of `write_table` back. Columns are text unless named as numbers or flags."""
     header = pd.read_csv(path, nrows=0).columns
-    kinds = dict.fromkeys(header, "str") | dict.fromkeys(numbers, "float64")
+    kinds = dict.fromkeys(header, text) | dict.fromkeys(numbers, "float64")
     return pd.read_csv(
         path,
         dtype=kinds | dict.fromkeys(flags, "bool"),

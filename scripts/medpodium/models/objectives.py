@@ -13,9 +13,10 @@ from medpodium.config.tasks import AnyTask, Classification, Measurement, Segment
 from medpodium.data.table import MEASURED, blank_shape
 from medpodium.io.errors import FileError
 from medpodium.io.grids import WrongGrid, align
+from medpodium.io.labels import resize_labels
 from medpodium.io.masks import read_mask
 from medpodium.models.answers import grid_of, save_mask
-from medpodium.preprocess.window import Window, resize_labels
+from medpodium.preprocess.window import Window
 
 Case = Mapping[str, str]
 

@@ -10,7 +10,7 @@ from medpodium.config.tasks import AnyTask, Classification, Measurement, Segment
 from medpodium.data.table import blank_shape, measurements, scored_cases, training_cases
 from medpodium.io.errors import InputError
 from medpodium.io.grids import Grid
-from medpodium.io.mask_pictures import picture_shape
+from medpodium.io.images import picture_shape
 from medpodium.io.masks import read_mask
 from medpodium.io.tables import is_blank, parse_numbers
 from medpodium.io.volumes import is_volume, read_grid

@@ -1,7 +1,6 @@
 """Model inputs from MRI and other volumes: a cube round the anatomy, in one orientation."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import permutations
 from pathlib import Path
 
@@ -28,9 +27,9 @@ def prepare_volume(path: Path, size: Sequence[int]) -> Prepared:
     anatomy = values > (_FAINTEST * np.percentile(signal, 99) if signal.size else 0)
     found = bool(signal.size)
     start, stop = _bounds(anatomy) if found else ([0, 0, 0], list(values.shape))
-    window = Window.square_around(values.shape, start, stop, volume.grid.steps)
-    axes, flipped = _upright(volume.grid)
-    window = replace(window, axes=axes, flipped=flipped)
+    window = Window.square_around(
+        values.shape, start, stop, volume.grid.steps, *_upright(volume.grid)
+    )
     scale = 0.5 / float(np.median(values[anatomy])) if found else 1
     cube = resize(window.cut(values), size) * np.float32(scale)
     return Prepared(cube.clip(0, 4)[None], Crop(window, start, stop, found))

@@ -24,14 +24,22 @@ class Window:
 
     @classmethod
     def square_around(
-        cls, shape: Sequence[int], start: Sequence[int], stop: Sequence[int], steps: Sequence[float]
+        cls,
+        shape: Sequence[int],
+        start: Sequence[int],
+        stop: Sequence[int],
+        steps: Sequence[float],
+        axes: Sequence[int] = (),
+        flipped: Sequence[int] = (),
     ) -> "Window":
         """The smallest window round a box whose sides are equally long at this spacing."""
         sizes = np.subtract(stop, start)
         extent = float((sizes * steps).max())
         sides = np.maximum(np.rint(extent / np.array(steps)).astype(int), sizes)
-        first = start - (sides - sizes) // 2
-        return cls(shape, first.tolist(), (first + sides).tolist(), extent)
+        # An odd pixel of padding goes last, as the model sees it.
+        backwards = np.isin(range(len(shape)), [axes[axis] for axis in flipped])
+        first = start - (sides - sizes + backwards) // 2
+        return cls(shape, first.tolist(), (first + sides).tolist(), extent, axes, flipped)
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -86,11 +94,3 @@ def resize(array: np.ndarray, size: Sequence[int]) -> np.ndarray:
 
 def _interpolation(before: int, after: int) -> int:
     return cv2.INTER_AREA if before >= after else cv2.INTER_LINEAR
-
-
-def resize_labels(labels: np.ndarray, size: Sequence[int]) -> np.ndarray:
-    """Resize by the label under each new pixel's centre."""
-    centres = (
-        (2 * np.arange(n) + 1) * m // (2 * n) for m, n in zip(labels.shape, size, strict=True)
-    )
-    return labels[np.ix_(*centres)]

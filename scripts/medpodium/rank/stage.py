@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
+from pandas.api.types import union_categoricals
 
 from medpodium.audit.findings import is_partial
 from medpodium.config.tasks import AnyTask, Classification
@@ -13,11 +15,15 @@ from medpodium.io.tables import load_table
 def gather(
     methods: Sequence[str], paths: Sequence[str], numbers: Sequence[str] = ()
 ) -> pd.DataFrame:
-    """The methods' tables as one, with a first column `method`."""
-    tables = {
-        method: load_table(Path(path), numbers) for method, path in zip(methods, paths, strict=True)
-    }
-    return pd.concat(tables, names=["method"]).reset_index("method").reset_index(drop=True)
+    """The methods' tables as one. Text is held as categories, which saves most of the memory."""
+    tables = [load_table(Path(path), numbers, text="category") for path in paths]
+    owners = np.repeat(np.arange(len(methods), dtype=np.int16), [len(table) for table in tables])
+    columns = {"method": pd.Categorical.from_codes(owners, methods)}
+    for name in list(tables[0]):
+        parts = [table.pop(name) for table in tables]
+        filled = [part for part in parts if len(part)] or parts  # no rows, so no type of category
+        columns[name] = np.concatenate(parts) if name in numbers else union_categoricals(filled)
+    return pd.DataFrame(columns, copy=False)
 
 
 def load_truth(path: Path) -> pd.DataFrame:

@@ -12,8 +12,8 @@ import pandas as pd
 
 from medpodium.io.errors import FileError
 from medpodium.io.grids import Grid, Volume, WrongGrid, align
-from medpodium.io.labels import strangers_in
-from medpodium.io.mask_pictures import picture_shape
+from medpodium.io.images import picture_shape
+from medpodium.io.labels import resize_labels, strangers_in
 from medpodium.io.masks import read_mask
 from medpodium.score.comparison import MaskScoring, compare
 from medpodium.score.overlap import count_overlap
@@ -148,10 +148,7 @@ def _fit_to_control(prediction: Volume, control: BlankReference) -> Volume:
     own, wanted = prediction.grid.shape, tuple(control.shape)
     if own == wanted or own != picture_shape(control.image):
         return prediction
-    rows, columns = (
-        (2 * np.arange(n) + 1) * m // (2 * n) for m, n in zip(own, wanted, strict=True)
-    )
-    return Volume(prediction.voxels[rows][:, columns], Grid(wanted))
+    return Volume(resize_labels(prediction.voxels, wanted), Grid(wanted))
 
 
 def _tabulate(
