@@ -61,7 +61,7 @@ def score(
         from medpodium.score.folders import score_folders
 
         methods, regions = _methods(predictions), _regions(region or [])
-        _require_writable(out)
+        require_writable(out)
         with progress_bar("Scoring") as progress:
             result = score_folders(
                 reference,
@@ -128,7 +128,7 @@ def _metrics(text: str | None, tolerance: float | None) -> list[str]:
     return [word.strip().lower() for word in text.split(",")]
 
 
-def _require_writable(folder: Path) -> None:
+def require_writable(folder: Path) -> None:
     """Fail before the work rather than after it, and leave nothing behind."""
     nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
     try:

@@ -28,7 +28,7 @@ def prepare_volume(path: Path, size: Sequence[int]) -> Prepared:
     found = bool(signal.size)
     start, stop = _bounds(anatomy) if found else ([0, 0, 0], list(values.shape))
     window = Window.square_around(
-        values.shape, start, stop, volume.grid.steps, *_upright(volume.grid)
+        values.shape, start, stop, volume.grid.steps, *upright(volume.grid)
     )
     scale = 0.5 / float(np.median(values[anatomy])) if found else 1
     cube = resize(window.cut(values), size) * np.float32(scale)
@@ -51,7 +51,7 @@ def _bounds(anatomy: np.ndarray) -> tuple[list[int], list[int]]:
     return start, stop
 
 
-def _upright(grid: Grid) -> tuple[list[int], list[int]]:
+def upright(grid: Grid) -> tuple[list[int], list[int]]:
     """The order and flips that bring the array's axes nearest to superior, posterior and left."""
     # Row: a direction in space. Column: an axis of the array. Both in the order z, y, x.
     cosines = np.reshape(grid.direction or np.eye(3), (3, 3))[::-1, ::-1]

@@ -49,7 +49,7 @@ def score_method(
     elif isinstance(task, Measurement):
         scores, extra = score_measurements(predictions, measurements(cases, task.truth))
     else:
-        masks, extra = _match_masks(predictions, cases)
+        masks, extra = match_masks(predictions, cases)
         scores = score_cases(_references(cases, data), masks, _scoring(task, metrics), cores)
     failed = scores[scores["status"].isin(catalogue.FAILURES)]
     if len(failed) == len(scores):
@@ -73,7 +73,7 @@ def _scoring(task: Segmentation, metrics: Sequence[str]) -> MaskScoring:
     return MaskScoring(sorted(task.labels), names, task.regions, task.tolerance_mm)
 
 
-def _match_masks(folder: Path, cases: pd.DataFrame) -> tuple[dict[str, Path], list[str]]:
+def match_masks(folder: Path, cases: pd.DataFrame) -> tuple[dict[str, Path], list[str]]:
     """Masks by case. They may all be named after the cases, the images or the references."""
     masks = find_masks(folder)
     namings = [[case_key(name) for name in cases[column]] for column in ("case", "image", "truth")]
