@@ -12,6 +12,7 @@ rule all:
     default_target: True
     input:
         "results/report/index.html",
+        "results/report/cases.html",
 
 
 include: "rules/data.smk"

@@ -14,7 +14,6 @@ dependencies:
   - av=17.0.0
   - pytorch-cpu=2.10.0
   - safetensors=0.8.0
-  - matplotlib-base=3.11.2
   - jinja2=3.1.6
   - pyyaml=6.0.3
   - typer=0.27.3

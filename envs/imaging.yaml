@@ -12,3 +12,4 @@ dependencies:
   - python-isal=1.8.0
   - numba=0.68.0
   - av=17.0.0
+  - jinja2=3.1.6

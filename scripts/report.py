@@ -12,5 +12,5 @@ if TYPE_CHECKING:
 
 with logged(snakemake.log[0]):
     folder = Path(snakemake.output.page).parent
-    benchmarks = snakemake.params.benchmarks
-    write_report([load_benchmark(*each, folder.parent) for each in benchmarks.items()], folder)
+    described = snakemake.params.benchmarks.items()
+    write_report([load_benchmark(name, each, folder.parent) for name, each in described], folder)

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from medpodium.cli.rank import rank
 from medpodium.cli.score import score
 
 app = typer.Typer(
@@ -13,6 +14,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command(no_args_is_help=True)(score)
+app.command(no_args_is_help=True)(rank)
 
 
 def _show_version(wanted: bool) -> None:

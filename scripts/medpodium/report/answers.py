@@ -6,11 +6,11 @@ from markupsafe import Markup
 
 from medpodium.rank.schemes import ALPHA
 from medpodium.report.results import Audit, TaskResults
-from medpodium.report.words import decimals, listing, metric_title, number, p_phrase, plural
+from medpodium.report.words import decimals, listing, number, p_phrase, plural
 
 # What a count of each check's findings is a count of.
 _COUNTED = {
-    "near_duplicate": ("duplicate image", ""),
+    "near_duplicate": ("near-duplicate image", ""),
     "shared_patient": (
         "case from a patient in another split",
         "cases from patients in another split",
@@ -37,11 +37,10 @@ def answer(results: TaskResults) -> Answer:
     ranked, board = results.ranked, results.board
     if not ranked:
         return Answer("none", "Not ranked", Markup("No method is ranked, so none leads."))
-    quantity = results.summary["quantity"]
+    quantity = results.headline
     places = decimals(board[quantity])
     best, *rest = (number(value, places) for value in board[quantity][ranked])
-    title = results.title_of(quantity) if quantity == "median" else metric_title(quantity, True)
-    score = f"{title.replace('Median', 'median', quantity == 'median')} {best}"
+    score = f"{results.title_of(quantity, inside=True)} {best}"
     leaders = [name for name in ranked if board["rank"][name] == 1]
     if len(ranked) == 1:
         text = Markup("{} is the only ranked method, with {}.").format(_names(leaders), score)
@@ -55,12 +54,19 @@ def answer(results: TaskResults) -> Answer:
     p = results.rows("significance", better=leaders[0]).set_index("worse")["p_holm"]
     if results.summary["winner"]:
         rivals = "its rival" if len(p) == 1 else "every rival"
-        bound = p_phrase(p.max()) + (" or less" if len(p) > 1 and p.max() >= 0.001 else "")
+        bound = p_phrase(p.max(), "≤" if p.min() < p.max() else "=")
         text = lead + f"The lead is real: it beats {rivals} ({bound})."
         return Answer("clear", "Clear winner", text)
+    against = results.rows("significance", worse=leaders[0])
+    against = against[against["p_holm"] < ALPHA]
+    if len(against):
+        rivals = listing(list(against["better"]), 3)
+        return Answer("open", "Disputed", lead + f"But patient by patient, it loses to {rivals}.")
     level = p[p >= ALPHA]
-    bound = p_phrase(level.min()) + (" or more" if level.min() < level.max() else "")
-    doubt = f"The lead could be chance: it is not shown to beat {listing(list(level.index), 3)}"
+    bound = p_phrase(level.min(), "≥" if level.min() < level.max() else "=")
+    doubt = (
+        f"The lead could be chance: it is not shown to beat {listing(list(level.index), 3, 'or')}"
+    )
     return Answer("open", "Too close to call", lead + f"{doubt} ({bound}).")
 
 

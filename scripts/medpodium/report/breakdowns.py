@@ -6,8 +6,8 @@ import pandas as pd
 
 from medpodium.config.metrics import FAILURES
 from medpodium.report.results import TaskResults
-from medpodium.report.table import Table, floats, number_column, text_column
-from medpodium.report.words import decimals, listing, metric_title, number, plural
+from medpodium.report.table import Column, Table, floats, number_column, text_column
+from medpodium.report.words import BLANK, decimals, listing, metric_title, number, plural, span
 
 _STATUSES = {
     "missing": "Missing",
@@ -40,18 +40,20 @@ def alternatives(results: TaskResults) -> Iterator[Table]:
     if len(results.ranked) < 2:
         return
     firsts = [listing(list(rows.index[rows["rank"] == 1]), 2) for _, rows in rules]
-    quartiles = agreement["q25"], agreement["q75"]
+    low, high = floats(agreement["q25"]), floats(agreement["q75"])
+    quartiles = [span(*ends, 2) or BLANK for ends in zip(low, high, strict=True)]
     yield Table(
         "agreement",
         "Agreement with this ranking",
         "Kendall's tau is 1 for the same order and −1 for the reverse. Stability is the median tau "
-        "between a rule's ranking and its own resamples, over the quartiles. Tau is undefined "
+        "between a rule's ranking and its own resamples. Tau is undefined "
         "where all methods tie.",
         [
             text_column("Rule", [title for title, _ in rules], "name"),
             text_column("First", firsts),
             number_column("Tau", agreement["tau"], 2, direction=1),
-            number_column("Stability", agreement["median"], 2, quartiles, direction=1),
+            number_column("Stability", agreement["median"], 2, direction=1),
+            Column("Quartiles", low, quartiles, direction=1, further={"to": high}),
             number_column("Undefined", agreement["undefined"], 0, subtitle="resamples"),
         ],
     )
@@ -87,7 +89,7 @@ def labels(results: TaskResults) -> Iterator[Table]:
 
 
 def subgroups(results: TaskResults) -> Iterator[Table]:
-    quantity = results.summary["quantity"]
+    quantity = results.headline
     by_column = results.rows("subgroups", metric=quantity).groupby("column", sort=False)
     for count, (name, rows) in enumerate(by_column, 1):
         # A subgroup of one patient could give that patient away.
@@ -111,7 +113,9 @@ def subgroups(results: TaskResults) -> Iterator[Table]:
                 further={quantity: values},
             )
             columns.append(column)
-        caption = f"The rank within each subgroup. Under it: {results.title_of(quantity)}."
+        caption = (
+            f"The rank within each subgroup. Under it: {results.title_of(quantity, inside=True)}."
+        )
         if alone:
             caption += f" Left out for having one patient only: {plural(alone, 'subgroup')}."
         yield Table(f"subgroups_{count}", f"Ranking by {name}", caption, columns)

@@ -1,16 +1,22 @@
 """The public page, with its tables and figures as files beside it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+import pandas as pd
+from markupsafe import Markup
+
 from medpodium.io.tables import write_table
-from medpodium.report import breakdowns, standings
+from medpodium.report import breakdowns, rank_figures, standings
 from medpodium.report.answers import Answer, answer, audit_sentence, warnings
+from medpodium.report.case_figures import case_figures
+from medpodium.report.class_figures import class_figures
 from medpodium.report.html import write_page, write_text
 from medpodium.report.paragraph import evaluation, methods_paragraph
 from medpodium.report.results import BenchmarkResults, TaskResults
+from medpodium.report.svg import Figure
 from medpodium.report.table import Table, as_frame, as_latex
 from medpodium.report.words import listing, plural
 
@@ -19,7 +25,7 @@ class Topic(NamedTuple):
     """A part of a task's section that folds away."""
 
     title: str
-    figures: list
+    figures: list[Figure]
     tables: list[Table]
 
 
@@ -29,6 +35,7 @@ class Section:
 
     results: TaskResults
     answer: Answer
+    glance: Markup
     audit: str
     facts: list[str]
     warnings: list[str]
@@ -49,19 +56,15 @@ class Chapter(NamedTuple):
     sections: list[Section]
 
 
-def write_report(benchmarks: Sequence[BenchmarkResults], folder: Path) -> None:
-    """Write `index.html`, and fill `figures` and `tables` with a folder for each task."""
+def write_report(benchmarks: Sequence[BenchmarkResults], folder: Path) -> list[Path]:
+    """Write `index.html`, and the files under `figures` and `tables`, whose paths it returns."""
     chapters = [
         Chapter(each, standings.consensus_table(each), [_section(task) for task in each.tasks])
         for each in benchmarks
     ]
-    (folder / "figures").mkdir(parents=True, exist_ok=True)
-    for benchmark, consensus, sections in chapters:
-        if consensus:
-            stamp = "Made-up data." if benchmark.made_up else ""
-            _export([consensus], folder / "tables" / benchmark.key, benchmark.title, stamp)
-        for section in sections:
-            _write_files(section, benchmark, folder)
+    files = {folder / path: content for each in chapters for path, content in _files(each)}
+    for path, content in files.items():
+        (write_text if isinstance(content, str) else write_table)(content, path)
     write_page(
         "index.html",
         folder / "index.html",
@@ -70,12 +73,14 @@ def write_report(benchmarks: Sequence[BenchmarkResults], folder: Path) -> None:
         chapters=chapters,
         sections=[section for chapter in chapters for section in chapter.sections],
     )
+    return list(files)
 
 
 def _section(results: TaskResults) -> Section:
     return Section(
         results=results,
         answer=answer(results),
+        glance=rank_figures.glance(results),
         audit=audit_sentence(results.audit) if results.audit else "",
         facts=_facts(results),
         warnings=warnings(results),
@@ -101,10 +106,17 @@ def _facts(results: TaskResults) -> list[str]:
 
 
 def _topics(results: TaskResults) -> list[Topic]:
+    sureness, rules = [*rank_figures.scores(results)], []
+    if len(results.ranked) > 1:
+        sureness += [rank_figures.blobs(results), rank_figures.significance_map(results)]
+        rules += [*rank_figures.bumps(results)]
+        (rules if rules else sureness).append(rank_figures.violins(results))
     return [
-        Topic("How sure is the ranking?", [], [*standings.gaps(results)]),
-        Topic("Would another rule change it?", [], [*breakdowns.alternatives(results)]),
-        Topic("Which classes are confused?", [], [*breakdowns.vote(results)]),
+        Topic("How sure is the ranking?", sureness, [*standings.gaps(results)]),
+        Topic("Would another rule change it?", rules, [*breakdowns.alternatives(results)]),
+        Topic("Case by case", [*case_figures(results)], []),
+        Topic("Class by class", [*class_figures(results)], []),
+        Topic("Would a vote do better?", [], [*breakdowns.vote(results)]),
         Topic("Label by label", [], [*breakdowns.labels(results)]),
         Topic("By subgroup", [], [*breakdowns.subgroups(results)]),
         Topic("By fold", [], [*breakdowns.folds(results)]),
@@ -112,13 +124,23 @@ def _topics(results: TaskResults) -> list[Topic]:
     ]
 
 
-def _write_files(section: Section, benchmark: BenchmarkResults, folder: Path) -> None:
-    results = section.results
-    context = ", ".join(dict.fromkeys([benchmark.title, results.title]))
-    _export(section.tables, folder / "tables" / results.key, context, results.stamp)
+def _files(chapter: Chapter) -> Iterator[tuple[Path, str | pd.DataFrame]]:
+    """Each figure's and table's path from the report's folder, and its content."""
+    benchmark, consensus, sections = chapter
+    if consensus:
+        stamp = "Made-up data." if benchmark.made_up else ""
+        yield from _exports(consensus, benchmark.key, benchmark.title, stamp)
+    for section in sections:
+        results = section.results
+        context = ", ".join(dict.fromkeys([benchmark.title, results.title]))
+        for table in section.tables:
+            yield from _exports(table, results.key, context, results.stamp)
+        for figure in (figure for topic in section.topics for figure in topic.figures):
+            yield Path("figures", results.key, f"{figure.name}.svg"), f"{figure.svg}\n"
 
 
-def _export(tables: Iterable[Table], folder: Path, context: str, stamp: str) -> None:
-    for table in tables:
-        write_table(as_frame(table, stamp), folder / f"{table.name}.csv")
-        write_text(as_latex(table, context, stamp), folder / f"{table.name}.tex")
+def _exports(
+    table: Table, key: str, context: str, stamp: str
+) -> Iterator[tuple[Path, str | pd.DataFrame]]:
+    yield Path("tables", key, f"{table.name}.csv"), as_frame(table, stamp)
+    yield Path("tables", key, f"{table.name}.tex"), as_latex(table, context, stamp)

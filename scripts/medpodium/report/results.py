@@ -65,6 +65,10 @@ class TaskResults:
     def ranked(self) -> list[str]:
         return list(self.board.index[self.board["rank"].notna()])
 
+    @cached_property
+    def first_tier(self) -> list[str]:
+        return list(self.rows("ranks", tier=1)["method"])
+
     @property
     def metrics(self) -> list[str]:
         return [name for name in self.board if f"{name}_low" in self.board]
@@ -73,6 +77,11 @@ class TaskResults:
     def rank_by(self) -> list[str]:
         joined = f", {self.summary['rank_by']}, "
         return [name for name in self.metrics if f", {name}, " in joined]
+
+    @property
+    def headline(self) -> str:
+        """The quantity that decides. With no rival to rank against, a metric says more."""
+        return self.summary["quantity"] if len(self.ranked) > 1 else self.rank_by[0]
 
     @property
     def positive_class(self) -> str:
@@ -89,10 +98,9 @@ class TaskResults:
         positive = self.positive_class and f"Positive class: {self.positive_class}."
         return " ".join(filter(None, ["Made-up data." if self.made_up else "", positive]))
 
-    def title_of(self, quantity: str) -> str:
-        if quantity == "median" and len(self.rank_by) == 1:
-            return f"Median {metric_title(self.rank_by[0], inside=True)}"
-        return metric_title(quantity)
+    def title_of(self, quantity: str, inside: bool = False) -> str:
+        of = f" {metric_title(self.rank_by[0], inside=True)}" if quantity == "median" else ""
+        return metric_title(quantity, inside) + of
 
     def direction(self, quantity: str) -> int:
         """1 where more is better, -1 where less is, and 0 where neither is."""
@@ -104,6 +112,10 @@ class TaskResults:
         if metric and metric.scale is Scale.COUNT:
             return 0
         return -1 if (metric.lower_is_better if metric else self.lower_is_better) else 1
+
+    def axis_title(self, metric: str) -> str:
+        better = {1: ", higher is better", -1: ", lower is better", 0: ""}
+        return metric_title(metric) + better[self.direction(metric)]
 
     def label_name(self, label: str) -> str:
         if isinstance(self.task, Segmentation) and not self.task.regions:
@@ -120,6 +132,9 @@ class TaskResults:
         for column, value in equal.items():
             rows = rows[rows[column] == value]
         return rows
+
+    def grid(self, table: str, down: str, across: str, cells: str, **equal: object) -> pd.DataFrame:
+        return self.rows(table, **equal).pivot(index=down, columns=across, values=cells)
 
 
 @dataclass(frozen=True)

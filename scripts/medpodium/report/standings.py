@@ -19,7 +19,7 @@ _TRAINED_ON = {
 
 
 def leaderboard(results: TaskResults) -> Table:
-    board, quantity = results.board, results.summary["quantity"]
+    board, quantity = results.board, results.headline
     ranks = results.tables["ranks"].set_index("method").reindex(board.index)
     notes = [_about(results, name) for name in board.index]
     columns = [

@@ -12,21 +12,23 @@ from medpodium.report.words import BLANK, decimals, number, span
 
 _MOST_COLUMNS = 12  # beyond which a table is cut into parts, to fit on paper
 _FORMULA = r"^(?=\s*[=+\-@])"
-_LATEX = {
-    **{sign: f"\\{sign}" for sign in "&%$#_{}"},
-    **{sign: f"{{{sign}}}" for sign in "[]*"},  # after \\ these would be its arguments
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "–": "--",
-    "−": "$-$",
-    "±": r"$\pm$",
-    "²": "$^2$",
-    "\xa0": "~",
-}
+_LATEX = str.maketrans(
+    {
+        **{sign: f"\\{sign}" for sign in "&%$#_{}"},
+        **{sign: f"{{{sign}}}" for sign in "[]*"},  # after \\ these would be its arguments
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        "–": "--",
+        "−": "$-$",
+        "±": r"$\pm$",
+        "²": "$^2$",
+        "\xa0": "~",
+    }
+)
 
 
 @dataclass(frozen=True)
@@ -150,4 +152,4 @@ def _latex_rows(cells: list[tuple[str, str]]) -> list[str]:
 
 
 def latex(text: str) -> str:
-    return re.sub(r"[ \t\r\n]+", " ", text).translate(str.maketrans(_LATEX))
+    return re.sub(r"[ \t\r\n]+", " ", text).translate(_LATEX)

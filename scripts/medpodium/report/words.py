@@ -81,17 +81,17 @@ def p_value(p: float) -> str:
     )
 
 
-def p_phrase(p: float) -> str:
-    text = p_value(p)
-    return f"p\xa0{text}".replace(" ", "\xa0") if p < 0.001 else f"p\xa0=\xa0{text}"
+def p_phrase(p: float, relation: str = "=") -> str:
+    text = p_value(p) if p < 0.001 else f"{relation} {p_value(p)}"
+    return f"p {text}".replace(" ", "\xa0")
 
 
 def plural(count: float, one: str, many: str = "") -> str:
     return f"{count:,.0f} {one if count == 1 else many or one + 's'}"
 
 
-def listing(words: Sequence[str], most: int = 100) -> str:
+def listing(words: Sequence[str], most: int = 100, joint: str = "and") -> str:
     """`a, b and c`, or past `most` words, the first few and a count of the others."""
     if len(words) > most:
         words = [*words[: most - 1], f"{len(words) - most + 1} others"]
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+    return f" {joint} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))

@@ -1,0 +1,14 @@
+"""Draw the private page of cases."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from medpodium.report.gallery import write_gallery
+from medpodium.workflow.job import logged
+
+if TYPE_CHECKING:
+    from snakemake.iocontainers import snakemake
+
+with logged(snakemake.log[0]):
+    page = Path(snakemake.output.page)
+    write_gallery(snakemake.params.benchmarks, snakemake.config["locations"], page.parents[1], page)
