@@ -11,8 +11,10 @@ from functools import cache
 import numpy as np
 
 _MARGIN = 1 / 16  # of each side: left out, since a trimmed copy may lack it
-_REACH = 0.06  # of each side: the furthest that the fit may move an edge
+_REACH = 0.1  # of each side: the furthest that the fit may move an edge
 _LEAST_TEXTURE = 0.1  # mean square, where an image full of detail has nearly 1
+_LEAST_UNEVEN = 0.25  # the share of pixels that differ from a neighbour
+_MOST_CLASH = 0.65  # copies stay near 0.1, and regions of unrelated texture near 1
 _HOPELESS = 0.05  # a pair this far under the cut at half size is given up
 _SUBSTEPS = 32  # positions between two pixels
 
@@ -20,22 +22,25 @@ _SUBSTEPS = 32  # positions between two pixels
 def likeness(first: np.ndarray, second: np.ndarray, noise: float, cut: float) -> np.ndarray:
     """For each pair, the correlation of textures under the best shift and scale of each axis.
 
-    It is 0 for a pair that has no hope of reaching `cut`.
+    It is 0 for a pair that has no hope of reaching `cut`, or that clashes in one region.
     """
     pair = first.astype(np.float32), second.astype(np.float32)
     fixed, moving = (_texture(_halved(each), noise) for each in pair)
-    coarse, moves = _fit(fixed, moving, np.zeros((len(first), first.ndim - 2, 2), np.float32), 4)
+    coarse, moves = _fit(fixed, moving, np.zeros((len(first), first.ndim - 2, 2), np.float32), 7)
     result, close = np.zeros(len(first)), coarse >= cut - _HOPELESS
     if close.any():
         fixed, moving = (_texture(each[close], noise) for each in pair)
-        result[close], _ = _fit(fixed, moving, moves[close], 2)
+        fine, moves = _fit(fixed, moving, moves[close], 2)
+        result[close] = fine * (_worst_clash(fixed, moving, moves) <= _MOST_CLASH)
     return result
 
 
 def has_texture(sketches: np.ndarray, noise: float) -> np.ndarray:
     """Which have enough detail to be told apart. A caption or a frame on black has not."""
     texture = _inner(_texture(_halved(sketches.astype(np.float32)), noise))
-    return (texture**2).mean(axis=1) >= _LEAST_TEXTURE
+    steps = [sketches != np.roll(sketches, 1, axis) for axis in range(2, sketches.ndim)]
+    uneven = _inner(np.any(steps, axis=0)).mean(axis=1)
+    return ((texture**2).mean(axis=1) >= _LEAST_TEXTURE) & (uneven >= _LEAST_UNEVEN)
 
 
 def along_axes(batch: np.ndarray, matrices: Sequence[np.ndarray]) -> np.ndarray:
@@ -74,6 +79,22 @@ def _fit(
             step = (inverse @ (slopes @ residual[..., None])).reshape(moves.shape)
             moves = (moves + step / correlation.clip(0.5)[:, None, None]).clip(-_REACH, _REACH)
     return correlation, moves
+
+
+def _worst_clash(fixed: np.ndarray, moving: np.ndarray, moves: np.ndarray) -> np.ndarray:
+    """The most texture that both images have in one region and do not share, over the mean.
+
+    Two scans in one scanner's screen agree in all but the scan. A region that a copy has lost to
+    overexposure is no clash, since only one image has texture there.
+    """
+    axes, side = fixed.ndim - 2, len(_inner_pixels(fixed.shape[-1])[0])
+    regions = [_blur(side, side / 10, step=4)] * axes
+    one, other = _unit(_inner(fixed)), _unit(_moved(moving, moves))
+    own, others, shared = (
+        along_axes(each.reshape(len(each), -1, *[side] * axes), regions).sum(axis=1)
+        for each in (one * one, other * other, one * other)
+    )
+    return (np.sqrt(own * others) - shared).reshape(len(one), -1).max(axis=1) * side**axes
 
 
 def _slopes(batch: np.ndarray) -> np.ndarray:

@@ -18,6 +18,7 @@ from medpodium.io.digests import ABSENT, UNREADABLE, digest_of
 from medpodium.io.errors import FileError
 from medpodium.io.folders import whole_file
 
+_LEAST_COSINE = 0.5  # of two signatures, for a closer look
 _BATCH_PIXELS = 1 << 17
 
 
@@ -70,7 +71,7 @@ def search_images(
         faults = {number: fault for _, found in looks for number, fault in found.items()}
         numbers = np.setdiff1d(np.arange(len(images)), np.array(list(faults), int))
         signed = np.concatenate([signed for signed, _ in looks] or [np.empty((0, 1, 1))])
-        pairs = find_candidates(signed, kind.least_cosine, pool)
+        pairs = find_candidates(signed, _LEAST_COSINE, pool)
         pairs[:, :2] = numbers[pairs[:, :2]]
         alike = np.concatenate([[], *pool.map(partial(_compare, shelf), shelf.batches(pairs))])
     print(f"{len(images):,} images; {len(pairs):,} pairs were looked at closely.")

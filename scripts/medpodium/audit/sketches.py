@@ -86,7 +86,6 @@ class Kind(NamedTuple):
 
     read: Callable[[Path, Shape], np.ndarray]
     shape: Shape
-    least_cosine: float  # of two signatures, for a closer look
     noise: float  # in grey levels of a sketch: fainter detail counts for less
     cut: float  # the likeness from which two images are copies
 
@@ -98,9 +97,9 @@ class Kind(NamedTuple):
 
 
 KINDS: dict[Modality, Kind] = {
-    "xray": Kind(_picture, (1, 96, 96), least_cosine=0.75, noise=0.25, cut=0.78),
-    "photo": Kind(_picture, (1, 96, 96), least_cosine=0.5, noise=0.6, cut=0.9),
-    "fundus": Kind(_picture, (1, 96, 96), least_cosine=0.5, noise=1.5, cut=0.94),
-    "ultrasound": Kind(_clip, (3, 64, 64), least_cosine=0.5, noise=1.5, cut=0.9),
-    "volume": Kind(_volume, (1, 48, 48, 48), least_cosine=0.5, noise=0.25, cut=0.96),
+    "xray": Kind(_picture, (1, 96, 96), noise=0.25, cut=0.78),
+    "photo": Kind(_picture, (1, 96, 96), noise=0.6, cut=0.9),
+    "fundus": Kind(_picture, (1, 96, 96), noise=1.5, cut=0.94),
+    "ultrasound": Kind(_clip, (3, 64, 64), noise=1.5, cut=0.85),
+    "volume": Kind(_volume, (1, 48, 48, 48), noise=0.25, cut=0.96),
 }
