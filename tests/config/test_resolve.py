@@ -145,6 +145,14 @@ def test_names_that_yaml_would_type_stay_text_and_anchors_merge(load):
     assert methods["biometry"]["1.10"].baseline == "mean"
 
 
+def test_fixed_words_may_be_in_any_letter_case(load):
+    text = CONFIG.replace("other_data", "Other_Data").replace("baseline: line", "baseline: Line")
+    feta = load(text + "        rank_by: R2\n        scheme: Mean-then-rank\n").benchmarks["feta"]
+    methods, task = feta.methods["biometry"], feta.definition.tasks["biometry"]
+    assert (methods["ours"].trained_on, methods["line"].baseline) == ("other_data", "line")
+    assert (task.rank_by, task.scheme) == (["r2"], "mean-then-rank")
+
+
 def test_choosing_a_protocol_keeps_the_default_as_an_alternative(load):
     text = single("feta", "segmentation", "{baseline: majority}").replace(
         "methods:", "protocol: paper, methods:"

@@ -92,6 +92,11 @@ def test_an_unnamed_first_column_stands_in_only_for_an_absent_one(saved):
     ]
 
 
+@pytest.mark.parametrize("cell", ["1,038.2", "1.038,2", "1 038,2", "1\xa0038.2", "1'038.2"])
+def test_thousands_are_read_where_they_cannot_be_decimals(cell):
+    assert list(parse_numbers(pd.Series([cell, "7"]), "")) == [1038.2, 7]
+
+
 @given(st.lists(st.floats(allow_nan=False, allow_infinity=False), min_size=1))
 def test_numbers_are_read_to_the_last_digit(values):
     assert list(parse_numbers(pd.Series(map(repr, values), dtype=str), "")) == values

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, Literal, get_args, get_origin
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, model_validator
 
@@ -23,10 +23,26 @@ class Settings(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _known_keys_only(cls, given: Any) -> Any:
-        if isinstance(given, dict):
-            for key in given:
-                require_choice("key", str(key), cls.model_fields)
-        return given
+        if not isinstance(given, dict):
+            return given
+        for key in given:
+            require_choice("key", str(key), cls.model_fields)
+        return {
+            key: spelt_as(value, fixed_words(cls.model_fields[key].annotation))
+            for key, value in given.items()
+        }
+
+
+def fixed_words(annotation: object) -> list[str]:
+    """The fixed words that a type allows."""
+    if get_origin(annotation) is Literal:
+        return list(get_args(annotation))
+    return [word for part in get_args(annotation) for word in fixed_words(part)]
+
+
+def spelt_as(given: Any, words: Iterable[str]) -> Any:
+    """The one of `words` that `given` is in another letter case, or else `given`."""
+    return given.lower() if isinstance(given, str) and given.lower() in words else given
 
 
 def require_choice(what: str, word: str, choices: Iterable[str]) -> None:
@@ -36,7 +52,9 @@ def require_choice(what: str, word: str, choices: Iterable[str]) -> None:
 
 
 # Lets users write `dice` for `[dice]`.
-ONE_OR_MANY = BeforeValidator(lambda given: given if isinstance(given, list | tuple) else [given])
+ONE_OR_MANY = BeforeValidator(
+    lambda given: given if isinstance(given, list | tuple) else [given], json_schema_input_type=Any
+)
 
 
 def _fit_for_folders(named: dict[str, Any]) -> dict[str, Any]:

@@ -53,8 +53,10 @@ def read_yaml(path: Path) -> dict[str, Any]:
     except OSError as error:
         raise FileError(path, f"cannot be read: {error.strerror}") from error
     except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise FileError(path, f"line {line}: {error.problem}") from error
+        line = error.problem_mark.line if error.problem_mark else 0
+        text = b"".join(path.read_bytes().splitlines()[line : line + 1]).decode(errors="replace")
+        # repr shows a tab or a no-break space for what it is.
+        raise FileError(path, f"line {line + 1}: {error.problem}, in {text!r:.100}") from error
     except yaml.YAMLError as error:
         raise FileError(path, "is not UTF-8 text") from error
     if not isinstance(content, dict):

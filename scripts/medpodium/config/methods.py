@@ -93,7 +93,8 @@ def parse_method(fields: object) -> AnyMethod:
     if "predictions" in fields:
         return Predictions.model_validate(fields)
     if "baseline" in fields:
-        require_choice("baseline", str(fields["baseline"]), BASELINES)
+        fields = fields | {"baseline": str(fields["baseline"]).lower()}
+        require_choice("baseline", fields["baseline"], BASELINES)
         return (Trivial if fields["baseline"] in TRIVIAL else Network).model_validate(fields)
     for key in fields:
         require_choice(

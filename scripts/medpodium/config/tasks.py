@@ -23,7 +23,7 @@ Scheme = Literal[
     "test-then-rank",
     "label-rank-sum",
 ]
-MetricName = Annotated[str, AfterValidator(catalogue.without_unit)]
+MetricName = Annotated[str, AfterValidator(lambda name: catalogue.without_unit(name.lower()))]
 MetricNames = Annotated[list[MetricName], ONE_OR_MANY, Field(min_length=1)]
 
 
@@ -117,7 +117,7 @@ class Classification(BaseTask):
     allowed_metrics = catalogue.CLASSIFICATION
 
     kind: Literal["classification"] = "classification"
-    """`classification`"""
+    """The kind of task."""
     truth: str = "label"
     """The column of `cases` that holds each case's class, by name or number."""
     classes: Annotated[list[str], Field(min_length=2)]
@@ -150,7 +150,7 @@ class Segmentation(BaseTask):
     allowed_metrics = catalogue.MASK | catalogue.POOLED
 
     kind: Literal["segmentation"] = "segmentation"
-    """`segmentation`"""
+    """The kind of task."""
     truth: str = "mask"
     """The column of `cases` that holds the path of each case's mask."""
     labels: Annotated[dict[PositiveInt, str], Field(min_length=1)]
@@ -180,7 +180,7 @@ class Measurement(BaseTask):
     allowed_metrics = catalogue.MEASUREMENT
 
     kind: Literal["measurement"] = "measurement"
-    """`measurement`"""
+    """The kind of task."""
     truth: Annotated[list[str], ONE_OR_MANY, Field(min_length=1)]
     """The quantities' names, which are columns of `cases` and of predictions."""
     rank_by: MetricNames = ["error_percent"]
@@ -201,8 +201,9 @@ def parse_task(fields: object) -> AnyTask:
     """A task of the kind that its `kind` names."""
     if not isinstance(fields, dict) or "kind" not in fields:
         raise ValueError(f"a task needs the key 'kind': {', '.join(_KINDS)}")
-    require_choice("kind", str(fields["kind"]), _KINDS)
-    return _KINDS[fields["kind"]].model_validate(fields)
+    kind = str(fields["kind"]).lower()
+    require_choice("kind", kind, _KINDS)
+    return _KINDS[kind].model_validate(fields)
 
 
 Task = Annotated[AnyTask, BeforeValidator(parse_task)]

@@ -16,6 +16,9 @@ _SEPARATORS = ",;\t|"
 _HEADER_SEARCH_LINES = 30
 _BLANKS = ["", "na", "n/a", "#n/a", "nan", "null", "none", "-"]
 _DECIMAL_COMMA = r"[+-]?\d*,\d+(?:[eE][+-]?\d+)?"
+# Thousands that cannot be taken for decimals: 1,038.2 and 1.038,2, or set apart by spaces.
+_GROUPED = r"[+-]?\d{1,3}(?:(?:,\d{3})+\.\d+|(?:\.\d{3})+,\d+|(?:[ \xa0']\d{3})+(?:[.,]\d+)?)"
+_GROUP_MARK = r"[ \xa0']|[.,](?=.*[.,])"
 _MAYBE_THOUSANDS = r"[+-]?[1-9]\d{0,2}[,.]\d{3}"
 
 
@@ -111,11 +114,18 @@ def is_blank(cells: pd.Series) -> pd.Series:
 
 def parse_numbers(cells: pd.Series, path: Path) -> pd.Series:
     """A column of `read_table` as floats, NaN where a cell is blank or no finite number."""
-    with_comma = cells[cells.str.contains(",", regex=False)]
-    with_comma = with_comma[with_comma.str.fullmatch(_DECIMAL_COMMA)]
+    numbers = _plain_numbers(cells)
+    others = cells[numbers.isna()]
+    with_comma = others[others.str.fullmatch(_DECIMAL_COMMA)]
     if len(with_comma):
         _refuse_thousands(cells, with_comma, path)
-        cells = cells.mask(cells.index.isin(with_comma.index), cells.str.replace(",", "."))
+    others = others.mask(
+        others.str.fullmatch(_GROUPED), others.str.replace(_GROUP_MARK, "", regex=True)
+    )
+    return numbers.fillna(_plain_numbers(others.str.replace(",", ".")))
+
+
+def _plain_numbers(cells: pd.Series) -> pd.Series:
     # to_numeric tells numbers from words, but only astype rounds the last digit right.
     valid = np.isfinite(pd.to_numeric(cells, errors="coerce").astype(float))
     return cells.where(valid).astype(float)
