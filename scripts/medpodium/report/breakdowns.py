@@ -163,6 +163,8 @@ def failures(results: TaskResults) -> Iterator[Table]:
         counts = rows[rows["status"] == status].set_index("method")["cases"]
         if status in FAILURES or len(counts):
             subtitle = "failure" if status in FAILURES else "not a failure"
+            if status == "empty_prediction" and getattr(results.task, "empty_is_failure", False):
+                subtitle = "priced as a failure"
             counts = counts.reindex(results.methods, fill_value=0)
             columns.append(number_column(title, counts, 0, subtitle=subtitle))
     caption = "Cases with each status on any label. A failed case is never left out of a score."

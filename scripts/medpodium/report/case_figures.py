@@ -11,6 +11,7 @@ from medpodium.report.svg import BLUE, GREY, GRID, INK, SOFT, WIDTH, Axis, Canva
 from medpodium.report.words import metric_title
 
 _MOST_PLACES = 6
+_LEFT, _FLOOR = 58, 168  # of the podium's plot of values
 _GOLDEN = 0.6180339887  # its multiples spread dots evenly, with no random numbers
 
 
@@ -94,13 +95,13 @@ def _podium(results: TaskResults, metric: str) -> Figure:
         results.grid("dots", "method", "line", column, metric=metric).loc[names].to_numpy(float)
         for column in ("value", "rank")
     )
-    canvas, left, floor = Canvas(WIDTH, 250), 58, 168
-    axis = Axis.around(values[ranks <= places], floor, 6)
-    _value_axis(canvas, axis, left, metric_title(metric))
-    place_width = (WIDTH - left) / places
+    canvas = Canvas(WIDTH, _FLOOR)
+    axis = Axis.around(values[ranks <= places], _FLOOR, 6)
+    _value_axis(canvas, axis, metric_title(metric))
+    place_width = (WIDTH - _LEFT) / places
     slot = place_width / (len(looks) + 1)
     look_of = np.minimum(np.arange(len(names)), len(looks) - 1)
-    xs = left + (ranks - 1) * place_width + (look_of[:, None] + 1) * slot
+    xs = _LEFT + (ranks - 1) * place_width + (look_of[:, None] + 1) * slot
     for look, (_, colour, _) in reversed(list(enumerate(looks))):
         lines = []
         for case in np.flatnonzero(look_of[ranks.argmin(axis=0)] == look):
@@ -113,47 +114,42 @@ def _podium(results: TaskResults, metric: str) -> Figure:
         canvas.dots(zip(xs[own], map(axis, values[own]), strict=True), colour, 3.6)
     counts = _rank_counts(results, metric)
     # The methods that share a look share a bar too, which is their mean.
-    shares = [counts[look_of == look].mean(axis=0) / counts[0].sum() for look in range(len(looks))]
-    base = floor + 48
-    for look, (_, colour, _) in enumerate(looks):
-        bars = [
-            (
-                left + place * place_width + (look + 0.6) * slot,
-                base - 40 * share,
-                0.8 * slot,
-                40 * share,
-            )
-            for place, share in enumerate(shares[look][:places])
-        ]
-        canvas.boxes(bars, colour)
-    _podium_frame(canvas, left, base, places)
-    svg.legend(canvas, [(name, colour, "none") for name, colour, _ in looks], 4)
+    means = [counts[look_of == look, :places].mean(axis=0) for look in range(len(looks))]
+    _podium_bars(canvas, np.array(means) / counts[0].sum(), [colour for _, colour, _ in looks])
+    svg.legend(canvas, names)
     return canvas.figure(
         f"podium_{results.file_name(metric)}",
         f"Podium of {metric_title(metric, inside=True)}",
-        "A line is one case, from its best method to its worst. The bars give the share of cases "
+        "A line is one case, from its best method down. The bars give the share of cases "
         "on which a method takes each place. Within a place, methods stand in the key's order."
+        + " The grey bar is the mean of the others." * (len(names) > len(looks))
         + _sampled(results, metric),
         results.stamp,
     )
 
 
-def _value_axis(canvas: Canvas, axis: Axis, left: float, title: str) -> None:
+def _value_axis(canvas: Canvas, axis: Axis, title: str) -> None:
     for y, text in axis.ticks():
-        canvas.lines([[(left, y), (canvas.width, y)]], GRID)
-        canvas.text(left - 5, y, text, "end", fill=SOFT, font_size=10.5)
+        canvas.lines([[(_LEFT, y), (canvas.width, y)]], GRID)
+        canvas.text(_LEFT - 5, y, text, "end", fill=SOFT, font_size=10.5)
     middle = (axis.start + axis.stop) / 2
     canvas.text(
         7, middle, svg.short_labels([title])[0], fill=SOFT, transform=f"rotate(-90 7 {middle})"
     )
 
 
-def _podium_frame(canvas: Canvas, left: float, base: float, places: int) -> None:
-    edges = np.linspace(left, canvas.width, places + 1)
+def _podium_bars(canvas: Canvas, shares: np.ndarray, colours: list[str]) -> None:
+    """Under each place, a bar for each colour. `shares` is by colour and place."""
+    edges, base = np.linspace(_LEFT, canvas.width, shares.shape[1] + 1), _FLOOR + 54
+    slot, top = (edges[1] - edges[0]) / (len(colours) + 1), np.ceil(10 * shares.max()) / 10
     canvas.lines([[(x, 6), (x, base)] for x in edges[:-1]], GRID)
-    canvas.lines([[(left, base), (canvas.width, base)]], GREY)
-    for y, text in ((base, "0"), (base - 36, "100%")):
-        canvas.text(left - 5, y - 2, text, "end", fill=SOFT, font_size=10.5)
+    for look, (colour, heights) in enumerate(zip(colours, 40 * shares / top, strict=True)):
+        lefts = edges[:-1] + (look + 0.6) * slot
+        bars = zip(lefts, heights, strict=True)
+        canvas.boxes([(x, base - height, 0.8 * slot, height) for x, height in bars], colour)
+    canvas.lines([[(_LEFT, base), (canvas.width, base)]], GREY)
+    for y, text in ((base, "0"), (base - 40, f"{top:.0%}")):
+        canvas.text(_LEFT - 5, y, text, "end", fill=SOFT, font_size=10.5)
     for place, x in enumerate((edges[:-1] + edges[1:]) / 2, 1):
         canvas.text(x, base + 12, f"Place {place}", fill=SOFT, font_size=10.5)
     canvas.height = base + 24

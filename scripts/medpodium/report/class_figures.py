@@ -31,7 +31,7 @@ def _confusion(results: TaskResults, classes: list[str]) -> Figure:
     names = results.methods[: _MOST_CELLS // len(classes) ** 2]
     has_failures = bool(results.rows("confusion", predicted="")["cases"].any())
     columns = [*classes, ""] if has_failures else classes
-    labels = svg.short_labels([name or "failed" for name in columns], 16)
+    labels = svg.short_labels([name or "failed" for name in columns], 22)
     largest = f"{results.tables['confusion']['cases'].max():,.0f}"
     left = max(map(svg.text_width, labels)) + 8
     fitting = (WIDTH - left) / 2 - 16
@@ -41,11 +41,10 @@ def _confusion(results: TaskResults, classes: list[str]) -> Figure:
         cell * len(columns) + 16,
         24 + 30 * len(classes) + (0.72 * left + 20 if is_slanted else 30),
     )
-    across = min(
-        len(names), max(int(((WIDTH if len(names) <= 6 else 900) - left + 1) // size[0]), 1)
-    )
+    is_small = len(names) <= 6 and left + 2 * size[0] <= WIDTH + 1
+    across = min(len(names), 2 if is_small else max(int((2 * WIDTH - left) // size[0]), 1))
     canvas = Canvas(left + across * size[0], math.ceil(len(names) / across) * size[1])
-    titles = svg.short_labels(names, max(int(size[0] / 7.2), 12))
+    titles = svg.short_labels(names, max(int(size[0] / 7.2), 12), results.methods)
     for place, (name, title) in enumerate(zip(names, titles, strict=True)):
         x, y = left + place % across * size[0], place // across * size[1] + 22
         canvas.text(x + cell * len(columns) / 2, y - 12, title, whole=name, font_weight="bold")
@@ -108,7 +107,7 @@ def _roc_key(
 ) -> None:
     by_class = results.rows("labels", metric="auroc", label=name).set_index("method")["value"]
     areas = results.board.get("auroc", by_class) if results.positive_class else by_class
-    labels = svg.short_labels([method for method, _, _ in looks], 18)
+    labels = svg.short_labels([method for method, _, _ in looks], 18, results.methods)
     for place, (label, (method, colour, dashes)) in enumerate(zip(labels, looks, strict=True)):
         y = 14 + 31 * place
         canvas.lines([[(278, y), (302, y)]], colour, 2.5, stroke_dasharray=dashes)

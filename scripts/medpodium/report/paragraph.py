@@ -60,7 +60,7 @@ def _data(results: TaskResults) -> str:
     if results.audit and results.audit.dropped:
         dropped = plural(results.audit.dropped, "case")
         text += f". We dropped {dropped} that shared a patient or an image with another split"
-    return f"{text}."
+    return " ".join([f"{text}.", *definition.get("caveats", [])])
 
 
 def _scores(results: TaskResults) -> str:
@@ -90,11 +90,8 @@ def _ranking(results: TaskResults) -> str:
     summary, rank_by = results.summary, results.rank_by
     if not results.ranked:
         return "No method was ranked."
-    scheme, titles = summary["scheme"], _titles(rank_by)
-    is_pooled = results.rows("boxes", metric=rank_by[0]).empty
-    criterion = _SCHEMES[scheme].format(titles)
-    if scheme == "mean-then-rank" and not is_pooled:
-        criterion = f"mean {titles}"
+    scheme = summary["scheme"]
+    criterion = _SCHEMES[scheme].format(listing([_criterion(name, results) for name in rank_by]))
     if len(rank_by) > 1 and scheme != "label-rank-sum":
         criterion += ", one metric at a time, and then by the mean of those ranks"
     protocol = {
@@ -102,6 +99,14 @@ def _ranking(results: TaskResults) -> str:
         "custom": " This protocol is our own, not the benchmark's.",
     }.get(summary["protocol"], f" This is the protocol named '{summary['protocol']}'.")
     return f"Methods were ranked by {criterion}; ties take the lowest rank.{protocol}"
+
+
+def _criterion(metric: str, results: TaskResults) -> str:
+    is_per_case = not results.rows("boxes", metric=metric).empty
+    mean = "mean " if is_per_case and results.summary["scheme"] == "mean-then-rank" else ""
+    better = "lower" if results.lower_is_better else "higher"
+    direction = "" if known_metric(metric) else f" ({better} is better)"
+    return mean + metric_title(metric, inside=True) + direction
 
 
 def _failures(results: TaskResults) -> str:

@@ -23,7 +23,8 @@ def glance(results: TaskResults) -> Markup:
     canvas = Canvas(320, 15 * len(names) + 14)
     axis = Axis.around(results.board.loc[names, _with_bounds(metric)].to_numpy().ravel(), 112, 268)
     places = decimals(results.board[metric])
-    for row, (name, label) in enumerate(zip(names, svg.short_labels(names, 15), strict=True)):
+    labels = svg.short_labels(names, 16, results.methods)
+    for row, (name, label) in enumerate(zip(names, labels, strict=True)):
         y = 21 + 15 * row
         canvas.text(106, y, label, "end", name, font_size=11)
         canvas.lines([[(112, y), (268, y)]], GRID)
@@ -72,7 +73,7 @@ def blobs(results: TaskResults) -> Figure:
     names, count = results.ranked, len(results.ranked)
     chart = Rows(names, 30, 13 * count + 100 * (count < 12))
     axis = chart.rank_axis(count)
-    widest = min(chart.step, axis(2) - axis(1)) - 2
+    widest, arm = chart.step - 2, chart.step / 10
     shares = results.grid("stability", "method", "rank", "share").loc[names].to_numpy()
     for row, rank in zip(*np.nonzero(shares), strict=True):
         radius = max(widest / 2 * math.sqrt(shares[row, rank]), 0.6)
@@ -80,7 +81,8 @@ def blobs(results: TaskResults) -> Figure:
     for row, own in enumerate(results.tables["ranks"].itertuples()):
         x, y = axis(own.resampled_median), chart.y(row)
         chart.lines([[(axis(own.resampled_low), y), (axis(own.resampled_high), y)]], INK)
-        chart.lines([[(x - 3, y - 3), (x + 3, y + 3)], [(x - 3, y + 3), (x + 3, y - 3)]], INK, 1.5)
+        cross = [[(x - arm, y - side), (x + arm, y + side)] for side in (arm, -arm)]
+        chart.lines(cross, INK, arm / 2)
     caption = (
         f"A blob's area is the share of {plural(results.summary['resamples'], 'resample')} that "
         "give the method that rank. The cross is their median, and the line holds 95% of them."
@@ -91,8 +93,9 @@ def blobs(results: TaskResults) -> Figure:
 def significance_map(results: TaskResults) -> Figure:
     names, count = results.ranked, len(results.ranked)
     labels = svg.short_labels(names)
-    rise = 0.72 * max(map(svg.text_width, labels))
-    chart = Rows(names, 28, 13 * count + 100 * (count < 12), top=rise + 16, margin=rise)
+    angle, longest = math.pi / (4 if count <= 12 else 2), max(map(svg.text_width, labels))
+    top, margin = longest * math.sin(angle) + 16, max(longest * math.cos(angle), 4)
+    chart = Rows(names, 28, 13 * count + 100 * (count < 12), top, margin)
     cell = (chart.right - chart.left) / count
     p = results.grid("significance", "better", "worse", "p_holm").loc[names, names].to_numpy()
 
@@ -106,7 +109,7 @@ def significance_map(results: TaskResults) -> Figure:
     chart.boxes(boxes(p < ALPHA), BLUE)
     for column, (label, name) in enumerate(zip(labels, names, strict=True)):
         x = chart.left + (column + 0.5) * cell
-        chart.slanted(x - 2, chart.top - 8, label, name)
+        chart.slanted(x - 2, chart.top - 8, label, name, round(math.degrees(angle)))
         for row in np.flatnonzero(np.isfinite(p[:, column])).tolist() if cell >= 40 else []:
             if row < column or p[row, column] < ALPHA:
                 ink = "#fff" if p[row, column] < ALPHA else SOFT

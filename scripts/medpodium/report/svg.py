@@ -1,9 +1,10 @@
 """A canvas that writes SVG. Figures need few shapes, and so take a millisecond each to draw."""
 
 import math
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from os.path import commonprefix
 from unicodedata import east_asian_width
 
 from markupsafe import Markup, escape
@@ -24,7 +25,8 @@ COLOURS = (BLUE, "#e69f00", "#009e73", AMBER, "#cc79a7", "#56b4e9")
 DASHES = ("none", "7 3", "2 3", "8 3 2 3", "4 3", "12 3")
 WIDTH = 430  # of a figure that shares a row with another
 SIZE = 11.5
-_LONGEST_LABEL = 26
+_WIDE = 780  # of one with many methods
+_LONGEST_LABEL = 30
 
 Point = tuple[float, float]
 
@@ -67,9 +69,9 @@ class Canvas:
             style["text_anchor"] = anchor
         self.add("text", _xml(text) + hint, x=float(x), y=y + 4.0, **style)
 
-    def slanted(self, x: float, y: float, text: str, whole: str = "") -> None:
+    def slanted(self, x: float, y: float, text: str, whole: str = "", angle: int = 45) -> None:
         """A column's heading, which rises to the right."""
-        turn = f"rotate(-45 {_short(x)} {_short(y)})"
+        turn = f"rotate(-{angle} {_short(x)} {_short(y)})"
         self.text(x, y, text, "start", whole, transform=turn)
 
     def lines(
@@ -155,7 +157,7 @@ class Rows(Canvas):
         labels = short_labels(names)
         self.left = max(map(text_width, labels)) + 12
         self.top, self.step = top, step if len(names) <= 12 else min(step, 19)
-        self.right = max(WIDTH - margin, self.left + least_width)
+        self.right = max((WIDTH if len(names) <= 12 else _WIDE) - margin, self.left + least_width)
         self.bottom = top + self.step * len(names)
         super().__init__(self.right + margin, self.bottom + 4)
         for row, (label, name) in enumerate(zip(labels, names, strict=True)):
@@ -183,16 +185,16 @@ def rank_ticks(count: int) -> list[int]:
     return list(range(1, count + 1)) if count <= 16 else [1, *range(5, count + 1, 5)]
 
 
-def legend(canvas: Canvas, entries: Sequence[tuple[str, str, str]], left: float) -> None:
-    """Add a key under the figure. An entry is a name, a colour and a line's dashes."""
-    x, y = left, canvas.height + 8
-    labels = short_labels([name for name, _, _ in entries])
-    for label, (name, colour, dashes) in zip(labels, entries, strict=True):
-        width = 30 + text_width(label)
-        if x > left and x + width > canvas.width:
-            x, y = left, y + 17
-        canvas.lines([[(x, y), (x + 24, y)]], colour, 2.5, stroke_dasharray=dashes)
-        canvas.text(x + 29, y, label, "start", name)
+def legend(canvas: Canvas, methods: Sequence[str]) -> None:
+    """Add a key to the methods' colours under the figure."""
+    x, y, entries = 0.0, canvas.height + 8, styles(methods)
+    labels = short_labels([name for name, _, _ in entries], among=methods)
+    for label, (name, colour, _) in zip(labels, entries, strict=True):
+        width = 14 + text_width(label)
+        if x and x + width > canvas.width:
+            x, y = 0, y + 17
+        canvas.boxes([(x, y - 5, 10, 10)], colour)
+        canvas.text(x + 14, y, label, "start", name)
         canvas.width = max(canvas.width, x + width)
         x += width + 12
     canvas.height = y + 12
@@ -218,17 +220,29 @@ def ink_on(share: float) -> str:
     return "#fff" if share > 0.55 else INK
 
 
-def short_labels(names: Sequence[str], longest: int = _LONGEST_LABEL) -> list[str]:
-    """Long names lose their middle, but no more of it than leaves them distinct."""
+def short_labels(
+    names: Sequence[str], longest: int = _LONGEST_LABEL, among: Sequence[str] = ()
+) -> list[str]:
+    """Long names cut short, but never so that two of them, or of those `among`, look the same."""
+    alike: dict[str, list[str]] = defaultdict(list)
     half = (longest - 1) // 2
-    labels = [name if len(name) <= longest else f"{name[:half]}…{name[-half:]}" for name in names]
-    clashing = [label for label, count in Counter(labels).items() if count > 1]
-    for label in clashing:
-        alike = {name for name, own in zip(names, labels, strict=True) if own == label}
-        if len(alike) > 1:
-            longer = dict(zip(alike, short_labels(list(alike), longest + 4), strict=True))
-            labels = [longer.get(name, own) for name, own in zip(names, labels, strict=True)]
-    return labels
+    for name in dict.fromkeys([*names, *among]):
+        alike[name if len(name) <= longest else f"{name[:half]}…{name[-half:]}"].append(name)
+    labels = {}
+    for label, group in alike.items():
+        texts = [label] if len(group) == 1 else _where_they_differ(group, longest)
+        labels |= dict(zip(group, texts, strict=True))
+    return [labels[name] for name in names]
+
+
+def _where_they_differ(names: list[str], longest: int) -> list[str]:
+    head = longest // 3
+    start = max(len(commonprefix(names)) - head, head)
+    for stop in range(start + longest - head - 2, max(map(len, names))):
+        labels = [f"{name[:head]}…{name[start:stop]}" + "…" * (len(name) > stop) for name in names]
+        if len(set(labels)) == len(names):
+            return labels
+    return [f"{name[:head]}…{name[start:]}" for name in names]
 
 
 def text_width(text: str) -> float:
