@@ -54,7 +54,7 @@ benchmarks:
     tasks:
       segmentation:
         methods:
-          small_unet: {baseline: small_unet, width: 8, epochs: 40, batch_size: 2, learning_rate: 0.01}
+          small_unet: {baseline: small_unet, width: 8, epochs: 40, learning_rate: 0.01}
           team_careful: *careful
           team_hasty: *hasty
           # One mask is missing and one is cut short.

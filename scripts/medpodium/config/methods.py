@@ -75,8 +75,8 @@ class Network(BaseMethod):
     """The number of channels of the first layer."""
     epochs: PositiveInt = 20
     """Passes over the training cases. The one with the best validation loss is kept."""
-    batch_size: PositiveInt = 8
-    """Cases in one step."""
+    batch_size: PositiveInt | None = None
+    """Cases in one step. By default 8, or 2 for segmenting volumes."""
     learning_rate: PositiveFloat = 3e-3
     """The peak of AdamW's one-cycle schedule."""
     threads: PositiveInt = 1

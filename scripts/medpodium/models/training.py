@@ -26,7 +26,8 @@ def fit(
     rng: np.random.Generator,
 ) -> None:
     """Train, and keep the epoch with the best validation loss; with no such cases, the last."""
-    steps = math.ceil(len(training) / recipe.batch_size)
+    batch_size = recipe.batch_size or (2 if training.targets[0].ndim == 3 else 8)
+    steps = math.ceil(len(training) / batch_size)
     optimiser = torch.optim.AdamW(network.parameters(), recipe.learning_rate, fused=True)
     best_loss, best = math.inf, None
     for epoch in range(recipe.epochs):
@@ -45,7 +46,7 @@ def fit(
         if not np.isfinite(losses).all():
             raise InputError(f"Training diverged in epoch {epoch + 1}. Lower 'learning_rate'.")
         if validation:
-            held_out = _mean_loss(network, objective, validation, recipe.batch_size)
+            held_out = _mean_loss(network, objective, validation, batch_size)
             line += f", validation loss {held_out:.4f}"
             if held_out < best_loss:
                 best_loss, best = held_out, deepcopy(network.state_dict())
