@@ -13,7 +13,7 @@ def candidates(signed, least):
 
 @pytest.mark.parametrize("shape", [(1, 32, 32), (3, 32, 32), (1, 16, 16, 16)])
 def test_every_mirror_image_is_found_and_turned_back(shape):
-    sketch = np.random.default_rng(0).integers(256, size=shape, dtype=np.uint8)
+    sketch = np.random.default_rng(0).standard_normal(shape, np.float32)
     for bits in range(2 ** (len(shape) - 1)):
         pair = np.stack([sketch, mirrored(sketch, bits)])
         assert candidates(signatures(pair), 0.99).tolist() == [[1, 0, bits]]

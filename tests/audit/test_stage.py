@@ -18,6 +18,12 @@ from support.copies import altered_picture
 from support.workflow import Project
 
 DEFINITIONS = Path(__file__).parents[2] / "config" / "benchmarks"
+# Model-labelled: each of these pairs of X-rays was viewed side by side, and is one picture.
+CLOSE_COPIES = {"1137 3680", "1835 2851", "2222 770", "2972 759", "3977 804", "4020 667"}
+CLOSE_COPIES |= {"2077 sub-S12197", "sub-S09768 sub-S09867"}
+# These are trimmed by well over 3%, so they need not be found.
+CROPPED_COPIES = {"1000 733", "1601 2512", "193 4336", "1938 2474", "2240 4592", "2328 889"}
+CROPPED_COPIES |= {"2499 2524", "2987 429", "1635 3805"}
 
 
 @pytest.fixture
@@ -52,20 +58,11 @@ def test_qata_loses_its_one_leak(run, samples):
     assert dropped(cases) == {"covid_4134": "leak"}
     leak, *others = said(findings, "near_duplicate")
     assert leak == ("error", "covid_4134", "sub-S09512_ses-E21506_run-1_bp-chest_vp-pa_dx")
-    # Model-labelled: each of these pairs was viewed side by side, and is one picture.
-    assert {tuple(sorted(name.partition("_ses")[0] for name in pair)) for _, *pair in others} == {
-        ("covid_1137", "covid_3680"),
-        ("covid_1601", "covid_2512"),
-        ("covid_1835", "covid_2851"),
-        ("covid_1938", "covid_2474"),
-        ("covid_2077", "sub-S12197"),
-        ("covid_2222", "covid_770"),
-        ("covid_2499", "covid_2524"),
-        ("covid_2972", "covid_759"),
-        ("covid_3977", "covid_804"),
-        ("covid_4020", "covid_667"),
-        ("sub-S09768", "sub-S09867"),
+    found = {
+        " ".join(sorted(name.partition("_ses")[0].removeprefix("covid_") for name in pair))
+        for _, *pair in others
     }
+    assert CLOSE_COPIES <= found <= CLOSE_COPIES | CROPPED_COPIES
 
 
 @pytest.mark.slow

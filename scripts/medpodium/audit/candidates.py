@@ -1,12 +1,12 @@
 """Pairs of images that are worth a closer look, from their coarse structure.
 
-A signature holds a sketch's low cosine frequencies, which a trim of a few percent hardly moves.
+A signature holds a texture's low cosine frequencies, which a trim of a few percent hardly moves.
 Mirroring an axis only changes the sign of its odd frequencies. So the coefficients are sorted into
 parts by which axes are odd, and one product for each part compares every mirror image at once.
 """
 
 from concurrent.futures import Executor
-from functools import cache, partial, reduce
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -22,13 +22,13 @@ _LENGTH = 2048
 _ROWS, _COLUMNS = 256, 512  # a block of products that stays in the processor's cache
 
 
-def signatures(sketches: np.ndarray) -> np.ndarray:
-    """For each sketch of a batch, its parts and their coefficients."""
-    axes = sketches.ndim - 2
-    waves, weights = _waves(sketches.shape[-1], axes)
-    means = sketches.mean(axis=1, keepdims=True, dtype=np.float32)
-    means -= means.mean(axis=tuple(range(1, means.ndim)), keepdims=True)
-    spectra = along_axes(means, [waves] * axes)[:, 0] * weights
+def signatures(textures: np.ndarray) -> np.ndarray:
+    """For each image of a batch, its parts and their coefficients."""
+    axes, side = textures.ndim - 2, textures.shape[-1]
+    angles = np.arange(0.5, side, dtype=np.float32) * np.pi / side
+    # The cosines fade towards the edges, where a trim alters most.
+    waves = np.cos(np.arange(_FREQUENCIES[axes], dtype="f")[:, None] * angles) * np.sin(angles)
+    spectra = along_axes(textures, [waves] * axes).mean(axis=1)
     parts = np.stack(
         [
             spectra[:, *(slice(odd, None, 2) for odd in odds)].reshape(len(spectra), -1)
@@ -38,14 +38,6 @@ def signatures(sketches: np.ndarray) -> np.ndarray:
     )
     lengths = np.linalg.norm(parts, axis=(1, 2), keepdims=True)
     return np.rint(parts * (_LENGTH / lengths.clip(1e-9)))
-
-
-@cache
-def _waves(side: int, axes: int) -> tuple[np.ndarray, np.ndarray]:
-    """Cosines that fade towards the edges, and weights for the finer ones, which differ most."""
-    angles, frequencies = np.arange(0.5, side) * np.pi / side, np.arange(_FREQUENCIES[axes])
-    waves = np.cos(frequencies[:, None] * angles) * np.sin(angles)
-    return waves.astype(np.float32), reduce(np.add.outer, [frequencies**2] * axes).astype("f")
 
 
 def find_candidates(signed: np.ndarray, least_cosine: float, pool: Executor) -> np.ndarray:

@@ -25,7 +25,7 @@ def likeness(first: np.ndarray, second: np.ndarray, noise: float, cut: float) ->
     It is 0 for a pair that has no hope of reaching `cut`, or that clashes in one region.
     """
     pair = first.astype(np.float32), second.astype(np.float32)
-    fixed, moving = (_texture(_halved(each), noise) for each in pair)
+    fixed, moving = (coarse_texture(each, noise) for each in pair)
     coarse, moves = _fit(fixed, moving, np.zeros((len(first), first.ndim - 2, 2), np.float32), 7)
     result, close = np.zeros(len(first)), coarse >= cut - _HOPELESS
     if close.any():
@@ -35,12 +35,17 @@ def likeness(first: np.ndarray, second: np.ndarray, noise: float, cut: float) ->
     return result
 
 
-def has_texture(sketches: np.ndarray, noise: float) -> np.ndarray:
+def coarse_texture(sketches: np.ndarray, noise: float) -> np.ndarray:
+    """The texture at half size."""
+    halve = [_blur(sketches.shape[-1], 0.8, step=2)] * (sketches.ndim - 2)
+    return _texture(along_axes(sketches.astype(np.float32, copy=False), halve), noise)
+
+
+def has_detail(sketches: np.ndarray, textures: np.ndarray) -> np.ndarray:
     """Which have enough detail to be told apart. A caption or a frame on black has not."""
-    texture = _inner(_texture(_halved(sketches.astype(np.float32)), noise))
     steps = [sketches != np.roll(sketches, 1, axis) for axis in range(2, sketches.ndim)]
     uneven = _inner(np.any(steps, axis=0)).mean(axis=1)
-    return ((texture**2).mean(axis=1) >= _LEAST_TEXTURE) & (uneven >= _LEAST_UNEVEN)
+    return ((_inner(textures) ** 2).mean(axis=1) >= _LEAST_TEXTURE) & (uneven >= _LEAST_UNEVEN)
 
 
 def along_axes(batch: np.ndarray, matrices: Sequence[np.ndarray]) -> np.ndarray:
@@ -50,10 +55,6 @@ def along_axes(batch: np.ndarray, matrices: Sequence[np.ndarray]) -> np.ndarray:
         rows = batch.reshape(*lead, matrix.shape[-1], -1).swapaxes(2, 3)
         batch = rows @ matrix.swapaxes(-1, -2)[..., None, :, :]
     return batch.reshape(*lead, *(matrix.shape[-2] for matrix in matrices))
-
-
-def _halved(batch: np.ndarray) -> np.ndarray:
-    return along_axes(batch, [_blur(batch.shape[-1], 0.8, step=2)] * (batch.ndim - 2))
 
 
 def _texture(batch: np.ndarray, noise: float) -> np.ndarray:

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from medpodium.audit.candidates import find_candidates, mirrored, signatures
-from medpodium.audit.likeness import has_texture, likeness
+from medpodium.audit.likeness import coarse_texture, has_detail, likeness
 from medpodium.audit.sketches import KINDS, Kind
 from medpodium.config.definition import Modality
 from medpodium.io.digests import ABSENT, UNREADABLE, digest_of
@@ -93,10 +93,11 @@ def _look_at(
             batch[place] = shelf.load_or_make(number, data / images[number])
         except FileError as error:
             faults[number] = ("unreadable_image", error.cause)
-    textured = has_texture(batch, shelf.kind.noise)
-    for number, sketch in zip(numbers[~textured], batch[~textured], strict=True):
+    textures = coarse_texture(batch, shelf.kind.noise)
+    detailed = has_detail(batch, textures)
+    for number, sketch in zip(numbers[~detailed], batch[~detailed], strict=True):
         faults.setdefault(number, ("plain_image" if sketch.any() else "blank_image", ""))
-    return signatures(batch)[textured], faults
+    return signatures(textures)[detailed], faults
 
 
 def _compare(shelf: _Shelf, pairs: np.ndarray) -> np.ndarray:
