@@ -9,6 +9,7 @@ from medpodium.config.methods import Predictions
 from medpodium.config.resolve import load_config
 from medpodium.io.errors import InputError
 from medpodium.workflow.code import code_digest
+from medpodium.workflow.conda import offer_conda
 from medpodium.workflow.plan import plan_run
 
 # Files that stages hand to one another, for a benchmark, a task and a method.
@@ -30,6 +31,15 @@ try:
             plan.check_files()
 except InputError as error:
     sys.exit(f"Error: {error}")
+
+# Snakemake's record of each job's params lies in .snakemake. Without it, old results would pass
+# for current. This file is lost with the record, and is then newer than all results.
+RECORD_BEGUN = Path(".snakemake/record-begun")
+if not RECORD_BEGUN.exists():
+    RECORD_BEGUN.parent.mkdir(exist_ok=True)
+    RECORD_BEGUN.touch()
+
+offer_conda()
 
 config["locations"] = {name: plan.locations() for name, plan in PLANS.items()}
 

@@ -1,5 +1,7 @@
 rule draw_demo:
     """Draw a benchmark's made-up data and submissions."""
+    input:
+        RECORD_BEGUN,
     output:
         directory(f"{WORK}/demo"),
     log:
@@ -20,6 +22,7 @@ rule draw_demo:
 rule list_cases:
     """Read a benchmark's layout into one table, with a digest of each file."""
     input:
+        RECORD_BEGUN,
         drawn_data,
     output:
         f"{WORK}/inventory.csv",

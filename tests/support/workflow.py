@@ -38,7 +38,7 @@ class Project:
         done = subprocess.run(
             [*command, *(["--configfile", config] if config.exists() else [])],
             cwd=self.checkout,
-            env=outside | {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"},
+            env=outside,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,

@@ -100,6 +100,11 @@ def test_a_prediction_of_the_same_size_and_time_is_scored_again(project):
     assert board.at["oracle", "accuracy"] == pytest.approx(10 / 12)
 
 
+def test_results_whose_record_is_lost_do_not_pass_for_current(project):
+    shutil.rmtree(project.folder / ".snakemake")
+    assert project.planned() == project.planned("--forceall") != {}
+
+
 def test_a_ranking_setting_reruns_only_the_ranking(project):
     assert costly(configure(project, rank_by="accuracy").planned()) == {"rank": 1}
 

@@ -1,10 +1,9 @@
 """Install conda for people who have only pip: `python -m medpodium.workflow.conda`."""
 
 import asyncio
+import os
 import sys
 from pathlib import Path
-
-import rattler
 
 CONDA = "conda=26.7.3"
 # profiles/default keeps the rules' environments beside it.
@@ -12,6 +11,8 @@ PREFIX = Path("~/.cache/medpodium/conda").expanduser()
 
 
 async def _install() -> None:
+    import rattler
+
     records = await rattler.solve(
         ["conda-forge"], [CONDA], virtual_packages=rattler.VirtualPackage.detect()
     )
@@ -28,6 +29,11 @@ def link_conda(folder: Path) -> None:
     link = folder / "conda"
     link.unlink(missing_ok=True)
     link.symlink_to(PREFIX / "bin" / "conda")
+
+
+def offer_conda() -> None:
+    """Let Snakemake find this conda where there is no other, as when .venv is not activated."""
+    os.environ["PATH"] += os.pathsep + str(PREFIX / "condabin")
 
 
 if __name__ == "__main__":
