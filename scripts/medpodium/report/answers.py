@@ -6,7 +6,7 @@ from markupsafe import Markup
 
 from medpodium.rank.schemes import ALPHA
 from medpodium.report.results import Audit, TaskResults
-from medpodium.report.words import decimals, listing, number, p_phrase, plural
+from medpodium.report.words import listing, number, p_phrase, plural
 
 # What a count of each check's findings is a count of.
 _COUNTED = {
@@ -17,12 +17,19 @@ _COUNTED = {
     ),
     "shared_case": ("case listed in two splits", "cases listed in two splits"),
     "label_conflict": ("image with two labels", "images with two labels"),
-    "cross_task": ("overlap with another task", "overlaps with other tasks"),
+    "cross_task": (
+        "test case that another task learns from",
+        "test cases that other tasks learn from",
+    ),
     "missing_file": ("missing file", ""),
+    "unreadable_image": ("unreadable image", ""),
+    "blank_image": ("blank image", ""),
+    "plain_image": ("image with little detail", "images with little detail"),
+    "empty_side": ("empty split or fold", "empty splits or folds"),
     "class_absent": ("class absent from a split or fold", "classes absent from a split or fold"),
 }
 _UNCOUNTED = {
-    "count": "not the official number of cases",
+    "count": "not the official cases or splits",
     "content_not_checked": "no images, so their content was not checked",
 }
 
@@ -38,7 +45,7 @@ def answer(results: TaskResults) -> Answer:
     if not ranked:
         return Answer("none", "Not ranked", Markup("No method is ranked, so none leads."))
     quantity = results.headline
-    places = decimals(board[quantity])
+    places = results.places(quantity)
     best, *rest = (number(value, places) for value in board[quantity][ranked])
     score = f"{results.title_of(quantity, inside=True)} {best}"
     leaders = [name for name in ranked if board["rank"][name] == 1]

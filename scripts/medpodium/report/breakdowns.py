@@ -70,7 +70,7 @@ def labels(results: TaskResults) -> Iterator[Table]:
     for metric, rows in table.groupby("metric", sort=False):
         columns = [text_column("Method", results.methods, "name")]
         has_spread = rows["sd"].notna().any()
-        places = decimals([rows["value"].abs().max() * 0.999])
+        places = decimals([rows["value"].min(), rows["value"].max()])
         for label, own in rows.groupby("label", sort=False):
             own = own.set_index("method").reindex(results.methods)
             spread = floats(own["sd"])
@@ -96,7 +96,7 @@ def subgroups(results: TaskResults) -> Iterator[Table]:
         alone = rows["subgroup"][rows["patients"] < 2].nunique()
         rows = rows[rows["patients"] >= 2]
         columns = [text_column("Method", results.methods, "name")]
-        places = decimals(rows["value"])
+        places = results.places(quantity)
         for subgroup, own in rows.groupby("subgroup", sort=False):
             size = plural(own["cases"].iloc[0], "case")
             if own["patients"].iloc[0] < own["cases"].iloc[0]:
@@ -144,7 +144,7 @@ def vote(results: TaskResults) -> Iterator[Table]:
     columns = [text_column("Method", ["Majority of three"], "name")]
     for metric, row in rows.drop(list(_COUNTS)).iterrows():
         bounds = [row["low"]], [row["high"]]
-        places = decimals(results.board[metric])
+        places = results.places(metric)
         columns.append(number_column(metric_title(metric), [row["value"]], places, bounds))
     counts = listing([plural(rows["value"][name], word) for name, word in _COUNTS.items()])
     caption = (

@@ -46,8 +46,9 @@ class Section:
 
     @property
     def tables(self) -> list[Table]:
+        """Those of this run's own results."""
         further = (table for topic in self.topics for table in topic.tables)
-        return [self.leaderboard, *filter(None, [self.published]), *further]
+        return [self.leaderboard, *further]
 
 
 class Chapter(NamedTuple):
@@ -135,6 +136,8 @@ def _files(chapter: Chapter) -> Iterator[tuple[Path, str | pd.DataFrame]]:
         context = ", ".join(dict.fromkeys([benchmark.title, results.title]))
         for table in section.tables:
             yield from _exports(table, results.key, context, results.stamp)
+        if section.published:
+            yield from _exports(section.published, results.key, context, results.published_stamp)
         for figure in (figure for topic in section.topics for figure in topic.figures):
             yield Path("figures", results.key, f"{figure.name}.svg"), f"{figure.svg}\n"
 

@@ -121,7 +121,8 @@ def _failures(results: TaskResults) -> str:
     costs = listing([f"{price} for {_titles(names)}" for price, names in prices.items()])
     lacking = isinstance(task, Segmentation) and task.empty_is_failure
     also = ", and so did a label that a prediction lacked" if lacking else ""
-    return f"A missing or unusable result counted as {costs}{also}."
+    last = " It ranked last on its case." * results.summary["scheme"].startswith("rank-then")
+    return f"A missing or unusable result counted as {costs}{also}.{last}"
 
 
 def _price(name: str, results: TaskResults) -> str:
@@ -163,8 +164,9 @@ def _inference(results: TaskResults) -> str:
 
 def _exceptions(results: TaskResults) -> str:
     unranked = [name for name in results.methods if name not in results.ranked]
-    text = f"We show {listing(unranked, 6)} without a rank. " if unranked else ""
-    return f"{text}The analysis was made with medpodium."
+    sentences = [f"We show {listing(unranked, 6)} without a rank."] if unranked else []
+    sentences += results.task.caveats if results.task else []
+    return " ".join([*sentences, "The analysis was made with medpodium."])
 
 
 def _titles(metrics: list[str]) -> str:

@@ -46,7 +46,7 @@ def criterion(task: AnyTask) -> str:
         return "Cases go by their mean error. Each line gives the predicted value for the true one."
     return (
         "Cases go by the mean over labels of the score shown. A label that both masks lack is "
-        "left out. In a prediction, white lines are the reference's borders."
+        "left out. In both pictures, white lines are the reference's borders."
     )
 
 

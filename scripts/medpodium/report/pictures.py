@@ -79,7 +79,7 @@ def overlays(
         ground = np.asarray(_thumbnail(stack[depth], size), float)
     true, predicted = (_enlarged(each[depth], size) for each in (true, predicted))
     left, right = _tinted(ground, true, labels), _tinted(ground, predicted, labels)
-    right[_borders(true)] = 255
+    left[_borders(true)] = right[_borders(true)] = 255
     return [
         Panel(title, _address(Image.fromarray(np.rint(pixels).astype(np.uint8))))
         for title, pixels in {"Reference": left, "Prediction": right}.items()

@@ -12,7 +12,7 @@ from medpodium.report import svg
 from medpodium.report.breakdowns import rankings, rule_title
 from medpodium.report.results import TaskResults
 from medpodium.report.svg import BLUE, GREY, GRID, INK, SKY, SOFT, Axis, Canvas, Figure, Rows
-from medpodium.report.words import decimals, metric_title, number, p_value, plural
+from medpodium.report.words import metric_title, number, p_value, plural
 
 _GLANCE_METHODS = 4
 
@@ -20,18 +20,22 @@ _GLANCE_METHODS = 4
 def glance(results: TaskResults) -> Markup:
     """The top few scores and their intervals, to stand beside the answer."""
     metric, names = results.rank_by[0], (results.ranked or results.methods)[:_GLANCE_METHODS]
-    canvas = Canvas(320, 15 * len(names) + 14)
-    axis = Axis.around(results.board.loc[names, _with_bounds(metric)].to_numpy().ravel(), 112, 268)
-    places = decimals(results.board[metric])
-    labels = svg.short_labels(names, 16, results.methods)
-    for row, (name, label) in enumerate(zip(names, labels, strict=True)):
-        y = 21 + 15 * row
-        canvas.text(106, y, label, "end", name, font_size=11)
-        canvas.lines([[(112, y), (268, y)]], GRID)
-        _interval(canvas, axis, y, results, name, metric)
-        canvas.text(320, y, number(results.board[metric][name], places), "end", font_size=11)
+    labels, places = svg.short_labels(names, 16, results.methods), results.places(metric)
+    values = [number(value, places) for value in results.board[metric][names]]
     heading = f"{metric_title(metric)}, 95% interval" + (" (made-up data)" * results.made_up)
-    canvas.text(320, 5, heading, "end", font_size=10, fill=SOFT)
+    left = max(112, 6 + max(map(svg.text_width, labels)))
+    right = max(left + 110, 268)
+    width = right + max(52, 8 + max(map(svg.text_width, values)))
+    canvas = Canvas(width, 15 * len(names) + 14)
+    bounds = results.board.loc[names, _with_bounds(metric)].to_numpy().ravel()
+    axis = Axis.around(bounds, left, right)
+    canvas.text(width, 5, svg.short_labels([heading], 56)[0], "end", font_size=10, fill=SOFT)
+    for row, name in enumerate(names):
+        y = 21 + 15 * row
+        canvas.text(left - 6, y, labels[row], "end", name, font_size=11)
+        canvas.lines([[(left, y), (right, y)]], GRID)
+        _interval(canvas, axis, y, results, name, metric)
+        canvas.text(width, y, values[row], "end", font_size=11)
     return canvas.markup(heading)
 
 

@@ -11,7 +11,7 @@ import pandas as pd
 from medpodium.config.metrics import METRICS, Scale
 from medpodium.config.tasks import AnyTask, Classification, Segmentation, parse_task
 from medpodium.io.tables import load_table
-from medpodium.report.words import known_metric, metric_title
+from medpodium.report.words import decimals, known_metric, metric_title
 
 MAIN_TABLES = ("leaderboard", "stability", "significance")  # the others lie under analysis/
 _TEXT_COLUMNS = {
@@ -21,7 +21,7 @@ _TEXT_COLUMNS = {
     *("status", "check", "detail", "positive_class", "comparable", "note"),
 }
 # The details of all other checks can name a case or a patient.
-_PUBLIC_DETAILS = ("count", "class_absent")
+_PUBLIC_DETAILS = ("count", "class_absent", "empty_side")
 
 
 @dataclass(frozen=True)
@@ -95,8 +95,15 @@ class TaskResults:
     @property
     def stamp(self) -> str:
         """What must travel with every table and figure."""
+        return self._with_class("Made-up data." * self.made_up)
+
+    @property
+    def published_stamp(self) -> str:
+        return self._with_class("Made-up data is in the leaderboard, not here." * self.made_up)
+
+    def _with_class(self, note: str) -> str:
         positive = self.positive_class and f"Positive class: {self.positive_class}."
-        return " ".join(filter(None, ["Made-up data." if self.made_up else "", positive]))
+        return f"{note} {positive}".strip()
 
     def title_of(self, quantity: str, inside: bool = False) -> str:
         of = f" {metric_title(self.rank_by[0], inside=True)}" if quantity == "median" else ""
@@ -112,6 +119,10 @@ class TaskResults:
         if metric and metric.scale is Scale.COUNT:
             return 0
         return -1 if (metric.lower_is_better if metric else self.lower_is_better) else 1
+
+    def places(self, quantity: str) -> int:
+        """The decimals of a column of the leaderboard."""
+        return 0 if quantity == "rank_sum" else decimals(self.board[quantity])
 
     def axis_title(self, metric: str) -> str:
         better = {1: ", higher is better", -1: ", lower is better", 0: ""}

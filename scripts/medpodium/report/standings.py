@@ -9,7 +9,7 @@ from medpodium.config.metrics import without_unit
 from medpodium.rank.consensus import consensus
 from medpodium.report.results import BenchmarkResults, TaskResults
 from medpodium.report.table import Column, Table, floats, number_column, text_column
-from medpodium.report.words import BLANK, decimals, metric_title, p_value
+from medpodium.report.words import BLANK, metric_title, p_value
 
 _TRAINED_ON = {
     "other_data": "trained on other data",
@@ -36,6 +36,7 @@ def leaderboard(results: TaskResults) -> Table:
         number_column(
             results.title_of(name),
             board[name],
+            results.places(name),
             bounds=(board[f"{name}_low"], board[f"{name}_high"])
             if name in results.metrics
             else None,
@@ -124,7 +125,7 @@ def gaps(results: TaskResults) -> Iterator[Table]:
             number_column(
                 f"Gap in {metric_title(metric, inside=True)}",
                 rows["difference"],
-                decimals(results.board[metric]),
+                results.places(metric),
                 (rows["low"], rows["high"]),
                 signed=True,
             )

@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from os.path import commonprefix
+from itertools import takewhile
 from unicodedata import east_asian_width
 
 from markupsafe import Markup, escape
@@ -228,7 +228,7 @@ def short_labels(
     half = (longest - 1) // 2
     for name in dict.fromkeys([*names, *among]):
         alike[name if len(name) <= longest else f"{name[:half]}…{name[-half:]}"].append(name)
-    labels = {}
+    labels: dict[str, str] = {}
     for label, group in alike.items():
         texts = [label] if len(group) == 1 else _where_they_differ(group, longest)
         labels |= dict(zip(group, texts, strict=True))
@@ -237,7 +237,8 @@ def short_labels(
 
 def _where_they_differ(names: list[str], longest: int) -> list[str]:
     head = longest // 3
-    start = max(len(commonprefix(names)) - head, head)
+    shared = sum(1 for _ in takewhile(lambda row: len(set(row)) == 1, zip(*names, strict=False)))
+    start = max(shared - head, head)
     for stop in range(start + longest - head - 2, max(map(len, names))):
         labels = [f"{name[:head]}…{name[start:stop]}" + "…" * (len(name) > stop) for name in names]
         if len(set(labels)) == len(names):

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import product
 from typing import Any
 
 import pandas as pd
@@ -11,6 +12,7 @@ import pandas as pd
 from medpodium.report.words import BLANK, decimals, number, span
 
 _MOST_COLUMNS = 12  # beyond which a table is cut into parts, to fit on paper
+_MOST_LATEX_ROWS = 20
 _FORMULA = r"^(?=\s*[=+\-@])"
 _LATEX = str.maketrans(
     {
@@ -126,21 +128,32 @@ def without_formulas(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def as_latex(table: Table, context: str, stamp: str) -> str:
-    """A `table` float, which needs the package booktabs."""
-    caption = " ".join(filter(None, [f"{context}: {table.title}.", table.caption, stamp]))
-    lines = [r"% Needs \usepackage{booktabs}.", r"\begin{table}", r"\centering\footnotesize"]
-    lines += [r"\setlength{\tabcolsep}{3pt}", rf"\caption{{{latex(caption)}}}"]
-    for columns in table.parts():
-        aligned = "".join("r" if column.kind == "number" else "l" for column in columns)
-        lines += [rf"\begin{{tabular}}{{{aligned}}}", r"\toprule"]
-        lines += _latex_rows([(column.title, column.subtitle) for column in columns])
-        for row in range(table.length):
-            lines += [r"\midrule"] if row == 0 or row in table.breaks else []
-            lines += _latex_rows(
-                [(each.texts[row], each.under[row] if each.under else "") for each in columns]
-            )
-        lines += [r"\bottomrule", r"\end{tabular}\par\medskip"]
-    return "\n".join([*lines, r"\end{table}", ""])
+    """One `table` float, or as many as it takes for each to fit a page."""
+    lines, note = [r"% Needs \usepackage{booktabs,graphicx}."], table.caption
+    for columns, start in product(table.parts(), range(0, table.length, _MOST_LATEX_ROWS)):
+        caption = " ".join(filter(None, [f"{context}: {table.title}.", note, stamp]))
+        rows = range(start, min(start + _MOST_LATEX_ROWS, table.length))
+        lines += [
+            r"\begin{table}\centering\footnotesize\setlength{\tabcolsep}{4pt}",
+            rf"\caption{{{latex(caption)}}}\smallskip",
+            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+            *_tabular(columns, rows, table.breaks),
+            r"}\end{table}",
+        ]
+        note = "Continued."
+    return "\n".join([*lines, ""])
+
+
+def _tabular(columns: list[Column], rows: range, breaks: Sequence[int]) -> list[str]:
+    aligned = "".join("r" if column.kind == "number" else "l" for column in columns)
+    lines = [rf"\begin{{tabular}}{{{aligned}}}", r"\toprule"]
+    lines += _latex_rows([(column.title, column.subtitle) for column in columns])
+    for row in rows:
+        lines += [r"\midrule"] if row == rows[0] or row in breaks else []
+        lines += _latex_rows(
+            [(each.texts[row], each.under[row] if each.under else "") for each in columns]
+        )
+    return [*lines, r"\bottomrule", r"\end{tabular}%"]
 
 
 def _latex_rows(cells: list[tuple[str, str]]) -> list[str]:

@@ -18,7 +18,6 @@ _QUANTITIES = {
     "share_beaten": "Share of rivals beaten",
 }
 _KEEP_CAPITAL = ("Dice", "Hausdorff", "Euler", "Betti")
-_MOST_EXTRA_DECIMALS = 2
 
 
 def known_metric(name: str) -> Metric | None:
@@ -39,20 +38,15 @@ def metric_title(name: str, inside: bool = False) -> str:
 
 
 def decimals(values: Iterable[float]) -> int:
-    """Decimals for a column: about three figures, and more where rounding would mislead."""
+    """Decimals for a column: at least three figures, and one more where rounding would mislead."""
     distinct = np.unique([value for value in values if math.isfinite(value)])
     if not distinct.any():
         return 3
-    largest = np.abs(distinct).max()
-    if largest > 1 and (distinct % 1 == 0).all():
-        return 0
-    usual = max(2 - math.floor(math.log10(largest)), 3 if largest <= 1 else 2 * (largest < 1000))
-    # A score that is not perfect must not look it.
+    smallest, largest = np.abs(distinct).min(), np.abs(distinct).max()
+    usual = max(2 - math.floor(math.log10(largest)), 3 if largest <= 1 else 2 * int(smallest < 1e3))
+    # Two scores that differ should not look the same, nor one that is not perfect look it.
     apart = np.union1d(distinct, [1.0]) if largest <= 1 else distinct
-    for count in range(usual, usual + _MOST_EXTRA_DECIMALS):
-        if len({f"{value:.{count}f}" for value in apart}) == len(apart):
-            return count
-    return usual + 1
+    return usual + (len({f"{value:.{usual}f}" for value in apart}) < len(apart))
 
 
 def number(value: float, places: int, signed: bool = False) -> str:
