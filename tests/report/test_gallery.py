@@ -1,0 +1,63 @@
+import re
+
+import numpy as np
+import pandas as pd
+
+from medpodium.io.digests import ABSENT
+from medpodium.io.tables import write_table
+from medpodium.preprocess.stage import prepare_cases
+from medpodium.report.gallery import MOST_LISTED, MOST_PAIRS
+from support.ranking import class_tables, classification
+
+
+def captions(page):
+    return re.findall(r"<figcaption><strong>(.*?):</strong> ([^<]*)", page)
+
+
+def test_each_method_shows_three_cases_and_lists_its_failures(lesions):
+    page = lesions.draw_cases().read_text()
+    assert [(role, case[-1]) for role, case in captions(page)] == [
+        *[("Best", "1"), ("Median", "0"), ("Worst", "2")],
+        *[("Best", "1"), ("Median", "3"), ("Worst", "2")],
+    ]
+    assert page.count("<img") == 12
+    assert "case000000: there is no prediction" in page
+    assert "Private: do not publish" in page
+    assert "Made-up" not in page
+
+
+def test_labels_without_images_are_enough(lesions):
+    lesions.cases[0]["image_digest"] = ABSENT
+    for image in lesions.data.glob("*.png"):
+        image.unlink()
+    lesions.add("kind", classification(), class_tables([0, 1, 1], {"m": np.array([0, 1, 0])}))
+    page = lesions.draw_cases().read_text()
+    assert page.count("<img") == 12  # masks on black
+    assert page.count("No image<") == 3
+    assert "Predicted: a (wrong)" in page
+
+
+def test_thousands_of_findings_give_a_page_of_bounded_size(lesions):
+    for count in range(3000):
+        lesions.found("near_duplicate", "info", "outline", "case000000", f"other{count}", "Alike.")
+        lesions.found("missing_file", "warning", "outline", f"lost{count}", "", "It is missing.")
+    lesions.found("shared_patient", "error", "outline", "case000003", "case000001", "A leak.")
+    page = lesions.draw_cases().read_text()
+    pairs = [names for _, names in captions(page) if " and " in names]
+    assert len(pairs) == MOST_PAIRS
+    assert pairs[0] == "case000003 and case000001"
+    assert "3,001 pairs" in page
+    assert page.count("It is missing.") == MOST_LISTED
+    assert len(page) < 300_000
+
+
+def test_preprocessing_shows_flagged_images_first(lesions):
+    lesions.trains = True
+    (lesions.data / "case000002.png").write_bytes(b"not a picture")
+    index = lesions.results / "work/own/inputs/index.csv"
+    crops = prepare_cases(pd.concat(lesions.cases), lesions.data, index, "xray", [8, 8], "", 1)
+    write_table(crops, lesions.results / "own/preprocessing.csv")
+    page = lesions.draw_cases().read_text().partition("<h3>Preprocessing")[2]
+    assert captions(page)[:2] == [("Unreadable", "case000002"), ("Not flagged", "case000000")]
+    assert page.count('alt="Before') == page.count('alt="After') == 3
+    assert lesions.load().preprocessing == {"ok": 3, "unreadable": 1}
