@@ -1,10 +1,14 @@
 """How fast ranking is.
 
-    PYTHONPATH=scripts:tests OPENBLAS_NUM_THREADS=1 python speed/ranking.py [resampling|scale]
+    PYTHONPATH=scripts:tests python speed/ranking.py [resampling|scale]
 
 `resampling` sets the engine against a pandas groupby for each of the same draws. `scale` times
 whole analyses of 40 methods on more and more cases, each in a process of its own.
 """
+
+import os
+
+os.environ.update(OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")  # idle threads count as CPU time
 
 import resource
 import sys

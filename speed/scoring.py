@@ -16,8 +16,9 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, partial
+from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -35,6 +36,7 @@ from medpodium.io.volumes import Grid, write_volume
 from medpodium.score.segmentation import MaskScoring, score_cases
 
 PAIRS_OF_FILES = 30
+REPEATS = 6  # which makes the 180 cases of FeTA's test set
 PAIRS_OF_PICTURES = 5_000
 GRID = Grid((cases.SIDE,) * 3, cases.SPACING)
 # Reports its child's peak memory. A process forked from this large one would start with ours.
@@ -120,6 +122,10 @@ class Benchmark:
         yield Line(work, f"{two:.2f} s against {one:.2f} s", one / two, at_least=1.7)
         one, two = (self._time_command(cores) for cores in (1, 2))
         yield Line("  with the command's start-up", f"{two:.2f} s against {one:.2f} s", one / two)
+        folders = [self._repeated(folder) for folder in self._files]
+        one, two = (self._time_command(cores, folders) for cores in (1, 2))
+        work = f"  the command on {REPEATS * PAIRS_OF_FILES} pairs"
+        yield Line(work, f"{two:.2f} s against {one:.2f} s", one / two, at_least=1.7)
 
     def pictures(self) -> Iterator[Line]:
         cases.write_pictures(self.folder / "png", PAIRS_OF_PICTURES, self._rng())
@@ -208,8 +214,15 @@ class Benchmark:
     def _score(self, *folders: Path) -> list[object]:
         return ["-m", "medpodium.cli.main", "score", *folders, "--out", self.folder]
 
-    def _time_command(self, cores: int) -> float:
-        work = partial(run, *self._score(*self._files), "--cores", cores)
+    def _repeated(self, folder: Path) -> Path:
+        links = self.folder / "repeated" / folder.name
+        links.mkdir(parents=True)
+        for repeat, path in product(range(REPEATS), folder.iterdir()):
+            (links / f"{repeat}{path.name}").symlink_to(path)
+        return links
+
+    def _time_command(self, cores: int, folders: Sequence[Path] = ()) -> float:
+        work = partial(run, *self._score(*folders or self._files), "--cores", cores)
         return timed(work, 2, time.perf_counter)[0]
 
 

@@ -65,6 +65,9 @@ def test_the_broken_submission_is_ranked_and_explained(demo):
     assert board.at["team_broken", "rank"] > board.at["team_careful", "rank"]
     problems = demo.table("feta/segmentation/problems.csv")
     assert list(problems["status"]) == ["missing", "unreadable"]
+    assert (
+        "worst outcome: team_broken (2 cases)." in (demo.results / "report/index.html").read_text()
+    )
 
 
 def test_a_benchmarks_tasks_share_their_folds(demo):

@@ -23,7 +23,6 @@ PACKAGES = {
     "isal": "python-isal",
     "llvmlite": "numba",
     "markupsafe": "jinja2",
-    "matplotlib": "matplotlib-base",
     "torch": "pytorch-cpu",
 }
 STAGES = ["io", "config", "data", "audit", "preprocess", "models", "score", "rank", "report"]

@@ -35,7 +35,7 @@ _SECTIONS: dict[str, type[BaseModel]] = {
 
 def generated_files() -> dict[str, str]:
     """Each file's text, by its path in the checkout."""
-    schemas = {"config": run.Run, "definition": Definition}
+    schemas: dict[str, type[BaseModel]] = {"config": run.Run, "definition": Definition}
     page = "\n".join([_INTRODUCTION, *(_section(*section) for section in _SECTIONS.items())])
     return {"docs/settings.md": page} | {
         f"config/{name}.schema.json": json.dumps(model.model_json_schema(), indent=1) + "\n"

@@ -81,6 +81,17 @@ def _names(names: list[str]) -> Markup:
     return Markup("<strong>{}</strong>").format(listing(names, 3))
 
 
+def failure_sentence(results: TaskResults) -> str:
+    """Which methods' predictions are partly missing or broken, if any."""
+    failed = results.board["missing"][results.board["missing"] > 0]
+    counts = [f"{name} ({plural(count, 'case')})" for name, count in failed.items()]
+    return (
+        f"Missing or broken, and scored as the worst outcome: {listing(counts, 3)}."
+        if counts
+        else ""
+    )
+
+
 def audit_sentence(audit: Audit) -> str:
     if not audit.counts:
         return "Audit: no findings."

@@ -10,7 +10,7 @@ from markupsafe import Markup
 
 from medpodium.io.tables import write_table
 from medpodium.report import breakdowns, rank_figures, standings
-from medpodium.report.answers import Answer, answer, audit_sentence, warnings
+from medpodium.report.answers import Answer, answer, audit_sentence, failure_sentence, warnings
 from medpodium.report.case_figures import case_figures
 from medpodium.report.class_figures import class_figures
 from medpodium.report.html import write_page, write_text
@@ -37,6 +37,7 @@ class Section:
     answer: Answer
     glance: Markup
     audit: str
+    failures: str
     facts: list[str]
     warnings: list[str]
     leaderboard: Table
@@ -83,6 +84,7 @@ def _section(results: TaskResults) -> Section:
         answer=answer(results),
         glance=rank_figures.glance(results),
         audit=audit_sentence(results.audit) if results.audit else "",
+        failures=failure_sentence(results),
         facts=_facts(results),
         warnings=warnings(results),
         leaderboard=standings.leaderboard(results),
