@@ -25,6 +25,6 @@ if __name__ == "__main__":  # workers that are spawned import this file again
             positive=snakemake.params.submission.get("positive"),
             cores=snakemake.threads,
         )
-        write_table(scores, Path(snakemake.output.scores))
+        write_table(scores, Path(snakemake.output.scores), exact=True)
         write_table(problems, Path(snakemake.output.problems))
         print(f"Problems: {problems['status'].value_counts().to_dict() or 'none'}")

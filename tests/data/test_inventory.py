@@ -194,14 +194,28 @@ def test_an_own_table_gives_each_task_the_rows_that_have_its_truth(tmp_path):
 @pytest.mark.parametrize(
     ("rows", "cause"),
     [
-        ("split\na,maybe,,,test", "line 2: 'maybe' is none of the classes 0 .no., 1 .yes."),
+        ("split\na,maybe,,,test", "line 2: 'maybe' is none of the classes no, yes"),
         ("split\na,no,,,holdout", "line 2: the split 'holdout' is none of"),
         ("split\n../a,no,,,test", "cannot hold a slash"),
         ("split\na,no,,,test\nA,no,,,test", "only in letter case"),
         ("split\n,no,,,test", "line 2 has nothing under 'case'"),
+        ("truth\na,no,,,1", "has a column 'truth', which medpodium sets"),
+        ("group,PatientID\na,no,,,x,1\nb,no,,,x,2", "'group' and 'patient_id', which disagree"),
         ("fold\na,no,,,1", "has a column 'fold', which medpodium sets"),
     ],
 )
 def test_a_fault_in_an_own_table_is_named(tmp_path, rows, cause):
     with pytest.raises(FileError, match=cause):
         own(tmp_path, f"case,diagnosis,mask,width,{rows}\n")
+
+
+@pytest.mark.parametrize("column", ["PatientID", "participant_id", "Subject"])
+def test_the_patient_is_found_under_its_usual_names(tmp_path, column):
+    rows = "a,no,,,,p1\nb,no,,,,p1\nc,no,,,,NA\nd,no,,,,NA\n"
+    cases = own(tmp_path, f"case,diagnosis,mask,width,group,{column}\n{rows}")
+    assert list(cases["group"]) == ["p1", "p1", "c", "d"]
+
+
+def test_a_bids_cohort_is_no_patient(tmp_path):
+    people = {"participants.tsv": "participant_id\tgroup\nsub-001\tcontrol\n"}
+    assert set(inventory("feta", create(tmp_path, FETA | people))["group"]) == {"sub-001"}

@@ -233,7 +233,12 @@ def test_findings():
         ("auroc_below_chance", "flipped", ""),
         ("constant", "lazy", ""),
         ("identical", "copy", "good"),
+        ("perfect", "copy", ""),
+        ("perfect", "good", ""),
     ]
+    by_auroc = classification().model_copy(update={"rank_by": ["auroc"]})
+    labels_only = analyse(by_auroc, *class_tables(truth, {"m": said["good"]}))
+    assert ("no_probabilities", "m", "") in checks(labels_only)
     empty = {"m": {"dice": [0, 1], "status": ["empty_prediction", "both_empty"]}}
     assert checks(analyse(DICE, *mask_tables(empty))) == [("constant", "m", "")]
 

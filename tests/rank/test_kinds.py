@@ -212,15 +212,15 @@ def test_biometry_by_hand():
     }
     tables = analyse(BIOMETRY, *length_tables(truth, predicted), resamples=2)
     ours = by_method(tables["leaderboard"])
-    # On the second case, the gap's mean error of 20% comes after a real one of 50%.
+    # The gap's missing length counts as an answer of 0: 100% off, and by 20 mm.
     assert ours["mean_rank"].to_dict() == pytest.approx({"gap": 5 / 3, "near": 5 / 3, "far": 8 / 3})
     assert ours["rank"].tolist() == [1, 1, 3]
     assert ours["error_percent"].to_dict() == pytest.approx(
-        {"gap": (20 + 0) / 2, "near": (7.5 + 5) / 2, "far": (10 + 130 / 3) / 2}
+        {"gap": (50 + 0) / 2, "near": (7.5 + 5) / 2, "far": (10 + 130 / 3) / 2}
     )
     r2 = tables["labels"].query("method == 'gap' and metric == 'r2'")["value"]
-    assert r2.tolist() == pytest.approx([1 - 4**2 / 50, 1])
-    assert ours["r2"]["gap"] == pytest.approx(0.84)
+    assert r2.tolist() == pytest.approx([1 - 20**2 / 50, 1])
+    assert ours["r2"]["gap"] == pytest.approx(-3)
 
 
 def test_a_row_that_is_absent_is_a_failure():

@@ -69,6 +69,25 @@ def test_a_bad_cell_costs_its_case_alone_and_extra_ids_are_counted(score, cell, 
     assert scores["extra"] == ["506"]
 
 
+def test_flipping_keeps_the_order_of_tiny_probabilities(score):
+    text = "case,probability\n0506,1e-30\n0000e315,1e-20\nNA,1e-30\n"
+    first, second, third = score(text, positive="detached")["probability"]
+    assert 1 - 1e-15 < second < first == third <= 1
+
+
+@pytest.mark.parametrize(
+    ("classes", "cells", "numbers"),
+    [
+        (["1", "2", "3"], ["1.0", "3", "0"], [0, 2, -1]),
+        (["-1", "0", "1"], ["-1.0", "1", "2"], [0, 2, -1]),
+        (["none", "mild"], ["none", "None", "none"], [0, 0, 0]),
+    ],
+)
+def test_a_class_may_be_named_like_a_number_or_a_blank(score, classes, cells, numbers):
+    rows = "".join(f"{case},{cell}\n" for case, cell in zip(TRUTH.index, cells, strict=True))
+    assert score(f"case,label\n{rows}", Classification(classes=classes))["predicted"] == numbers
+
+
 def test_three_classes_by_probability_or_by_name(score):
     task = Classification(classes=["a", "b", "c"])
     header = "case,probability_c,probability_a,probability_b\n"
@@ -87,6 +106,8 @@ def test_three_classes_by_probability_or_by_name(score):
         ("case,probability\na/0506.png,1\nb/0506.png,1\n", "both stand for the case '0506'"),
         ("case,prob\n0506,1\n", "no values under 'label' or 'probability'"),
         ("case,label,probability\n0506,1,0.2\n0000e315,0,0.8\n", "'label' may hold the truth"),
+        ("case,label,probability\n0506,1,0.5\n0000e315,0,0.5\n", "'label' may hold the truth"),
+        ("case,label,y_pred\n0506,1,0\n", "column 'y_pred', so 'label' may hold the truth"),
     ],
 )
 def test_a_fault_of_the_whole_table_is_named(score, text, cause):

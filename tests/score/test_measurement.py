@@ -35,3 +35,8 @@ def test_an_absent_column_or_row_is_missing(tmp_path):
 def test_a_table_of_something_else_is_named(tmp_path):
     with pytest.raises(FileError, match="none of the columns LCC, HV"):
         errors(tmp_path, "case,probability\nsub-1,1\n")
+
+
+def test_row_numbers_are_not_taken_for_cases(tmp_path):
+    with pytest.raises(FileError, match="only numbers the rows"):
+        errors(tmp_path, ",id,LCC\n0,sub-1,40\n1,sub-2,50\n")

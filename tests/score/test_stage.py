@@ -5,7 +5,7 @@ from PIL import Image
 
 from medpodium.config.tasks import Segmentation
 from medpodium.io.errors import FileError
-from medpodium.score.stage import score_method
+from medpodium.score.stage import masks_by_case, score_method
 
 TASK = Segmentation(labels={1: "lesion"})
 CASES = pd.DataFrame(
@@ -50,3 +50,15 @@ def test_a_method_that_matches_no_case_is_an_error_that_shows_both_namings(tmp_p
 def test_a_method_with_no_usable_mask_is_an_error_that_says_why(tmp_path):
     with pytest.raises(FileError, match="no usable prediction.*3 × 3 pixels"):
         score(tmp_path, "1.png", shape=(3, 3))
+
+
+def test_names_that_fit_two_cases_are_matched_only_if_one_way_is_complete(tmp_path):
+    cases = CASES.assign(image=["0.png", "1.png"])
+    for name in ("1.png", "2.png", "a/overview.png", "b/overview.png"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).touch()
+    masks = {"1": tmp_path / "1.png", "2": tmp_path / "2.png"}
+    assert masks_by_case(tmp_path, cases) == (masks, ["overview", "overview"])
+    (tmp_path / "0.png").touch()
+    with pytest.raises(FileError, match="1.png: could be the mask of case '1' or of '2'"):
+        masks_by_case(tmp_path, cases)

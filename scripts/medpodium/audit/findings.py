@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 import pandas as pd
 
 Severity = Literal["error", "warning", "info"]
+PARTIAL = {"count", "missing_file"}  # the checks that show a data set not to be the official one
 _ORDER = {"error": 0, "warning": 1, "info": 2}
 
 
@@ -26,4 +27,4 @@ def tabulate(findings: Iterable[Finding]) -> pd.DataFrame:
 
 def is_partial(findings: pd.DataFrame, task: str) -> bool:
     """Whether the task's cases are not those of the official data set."""
-    return bool(findings["check"][findings["task"] == task].isin(["count", "missing_file"]).any())
+    return bool(findings["check"][findings["task"] == task].isin(PARTIAL).any())

@@ -20,6 +20,12 @@ INPUT_SIZES: dict[Modality, list[int]] = {
     "ultrasound": [96, 128, 128],
     "volume": [128, 128, 128],
 }
+_KINDS_OF_LAYOUT = {
+    "erdes": ["classification"],
+    "hrdc": ["classification"],
+    "qata": ["classification", "segmentation"],
+    "feta": ["segmentation", "measurement"],
+}
 
 
 def sides(size: list[int], modality: Modality) -> list[int]:
@@ -71,6 +77,9 @@ class Definition(Settings):
         if (self.layout == "table") != (self.cases is not None):
             raise ValueError("give either 'cases', a CSV file, or a built-in 'layout'")
         sides(self.input_size or [1], self.modality)
+        for name, task in self.tasks.items():
+            if task.kind not in _KINDS_OF_LAYOUT.get(self.layout, [task.kind]):
+                raise ValueError(f"the layout '{self.layout}' holds no {task.kind} for '{name}'")
         segments = any(isinstance(task, Segmentation) for task in self.tasks.values())
         if segments and self.modality == "ultrasound":
             raise ValueError("clips cannot be segmented. For still pictures use modality 'xray'.")

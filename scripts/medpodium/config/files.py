@@ -70,7 +70,7 @@ def anchor_paths(content: Mapping[str, Any], folder: Path) -> dict[str, Any]:
         if isinstance(value, Mapping):
             anchored[key] = anchor_paths(value, folder)
         elif key in _PATH_KEYS and isinstance(value, str) and value and not is_demo(value):
-            anchored[key] = str(folder.absolute() / Path(value).expanduser())
+            anchored[key] = str(folder.absolute() / os.path.expanduser(value))  # noqa: PTH111
     return anchored
 
 

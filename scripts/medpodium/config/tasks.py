@@ -136,12 +136,14 @@ class Classification(BaseTask):
     def class_number(self, word: str) -> int | None:
         """The class that a table's cell gives, by its name or else its number."""
         names = [name.casefold() for name in self.classes]
+        word = re.sub(r"^(-?\d+)[.,]0{1,2}$", r"\1", word) if word not in names else word
         if word.casefold() in names:
             return names.index(word.casefold())
+        if any(name.isdecimal() and name != str(number) for number, name in enumerate(names)):
+            return None  # where classes are named 1, 2 and 3, a number can only be a name
         if len(names) == 2 and word.casefold() in ("false", "true"):
             return int(word.casefold() == "true")
-        number = re.fullmatch(r"(\d+)([.,]0{1,2})?", word)
-        return int(number[1]) if number and int(number[1]) < len(names) else None
+        return int(word) if word.isdecimal() and int(word) < len(names) else None
 
 
 class Segmentation(BaseTask):
@@ -168,6 +170,8 @@ class Segmentation(BaseTask):
     def _settings_agree(self) -> Self:
         if "surface_dice" in self.needed_metrics and self.tolerance_mm is None:
             raise ValueError("surface_dice needs 'tolerance_mm'")
+        if self.regions and any(each.euler_anatomy for each in self.protocols.values()):
+            raise ValueError("'euler_anatomy' is given by label, so cannot go with 'regions'")
         for members in self.regions.values():
             for label in members:
                 require_choice("label", str(label), map(str, self.labels))

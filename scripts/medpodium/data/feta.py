@@ -6,6 +6,7 @@ import pandas as pd
 
 from medpodium.config.tasks import AnyTask, Measurement
 from medpodium.data import finding
+from medpodium.data.table import COLUMNS
 from medpodium.data.truth import measured_values, require_filled
 from medpodium.io.folders import VOLUME_SUFFIXES, stem
 from medpodium.io.tables import one_row_each, read_table
@@ -49,7 +50,9 @@ def _participants(path: Path) -> pd.DataFrame:
         return pd.DataFrame({"case": []}, dtype=str)
     table = read_table(path, [_ID], ["Pathology", "Gestational age"])
     require_filled(table[_ID], path)
-    return one_row_each(table, [_ID], path).rename(columns={_ID: "case"})
+    # BIDS's `group`, for one, is a cohort and no patient.
+    names = {name: f"participant {name}" for name in COLUMNS} | {_ID: "case"}
+    return one_row_each(table, [_ID], path).rename(columns=names)
 
 
 def _biometry(folder: Path, task: Measurement) -> pd.DataFrame:

@@ -36,8 +36,6 @@ def take_inventory(data: Path, source: Source) -> pd.DataFrame:
     for name, table in tables.items():
         if name in source.required and table.empty:
             raise FileError(data, f"has no case of the task '{name}'")
-        for column in table.columns.intersection(["task", "fold", "used", "reason"]):
-            raise FileError(data, f"has a column '{column}', which medpodium sets. Rename it.")
     cases = pd.concat(
         [table.assign(task=name) for name, table in tables.items()], ignore_index=True
     )

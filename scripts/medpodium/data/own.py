@@ -6,14 +6,23 @@ from pathlib import Path
 import pandas as pd
 
 from medpodium.config.tasks import AnyTask, Classification, Measurement
+from medpodium.data.table import RESERVED
 from medpodium.data.truth import class_numbers, measured_values, require_filled
 from medpodium.io.errors import FileError
-from medpodium.io.tables import one_row_each, read_table
+from medpodium.io.tables import is_blank, one_row_each, read_table
 
 _SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "test"}
 _SPLITS |= {"val": "val", "valid": "val", "validation": "val"}
 # Left unread, such a column would let one patient onto both sides of a split.
-_GROUP_COLUMNS = ("group", "patient", "patient_id", "subject", "subject_id")
+_GROUP_COLUMNS = (
+    "group",
+    "patient",
+    "patient_id",
+    "subject",
+    "subject_id",
+    "participant",
+    "participant_id",
+)
 
 
 def read(path: Path, tasks: Mapping[str, AnyTask]) -> dict[str, pd.DataFrame]:
@@ -23,13 +32,26 @@ def read(path: Path, tasks: Mapping[str, AnyTask]) -> dict[str, pd.DataFrame]:
     table = one_row_each(table, ["case"], path)
     _require_file_names(require_filled(table["case"], path), path)
     common = table.drop(columns=truths)
+    for name in filter(common.__contains__, RESERVED):
+        raise FileError(path, f"has a column '{name}', which medpodium sets. Rename it.")
     common["image"] = table["image"].str.replace("\\", "/") if "image" in table else ""
-    common["group"] = next((table[name] for name in _GROUP_COLUMNS if name in table), "")
+    common["group"] = _patients(common, path)
     if "split" in table:
         common["split"] = _splits(table["split"], path)
     return {
         name: common.join(_truth(table, task, path), how="inner") for name, task in tasks.items()
     }
+
+
+def _patients(table: pd.DataFrame, path: Path) -> pd.Series | str:
+    """The column that names the patient. Several must sort the cases alike."""
+    given = table[[name for name in _GROUP_COLUMNS if name in table]]
+    filled = {name: cells.mask(is_blank(cells), "") for name, cells in given.items()}
+    filled = {name: cells for name, cells in filled.items() if (cells != "").any()}
+    if len({pd.factorize(cells)[0].tobytes() for cells in filled.values()}) > 1:
+        names = " and ".join(f"'{name}'" for name in filled)
+        raise FileError(path, f"has {names}, which disagree on the patients. Rename all but one.")
+    return next(iter(filled.values()), "")
 
 
 def _columns(task: AnyTask) -> list[str]:

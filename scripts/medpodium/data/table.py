@@ -13,6 +13,7 @@ from medpodium.io.errors import InputError, suggestion
 from medpodium.io.tables import load_table
 
 COLUMNS = ["task", "case", "group", "split", "fold", "used", "reason", "image", "truth"]
+RESERVED = ["task", "fold", "used", "reason", "truth"]  # refused as names of users' columns
 DIGESTS = ["image_digest", "truth_digest"]
 MEASURED = "truth_"
 SCORED_SPLITS = ("test", "cv")

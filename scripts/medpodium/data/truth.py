@@ -22,7 +22,7 @@ def class_numbers(cells: pd.Series, task: Classification, path: Path) -> pd.Seri
     numbers = {word: task.class_number(word) for word in require_filled(cells, path).unique()}
     for word, number in numbers.items():
         if number is None:
-            classes = ", ".join(f"{number} ({name})" for number, name in enumerate(task.classes))
+            classes = ", ".join(task.classes)
             line = cells.index[cells == word][0]
             raise FileError(path, f"line {line}: '{word}' is none of the classes {classes}")
     return cells.map(numbers).astype(str)

@@ -40,29 +40,35 @@ def read_table(
         raise FileError(path, "is not UTF-8 text. Save it as 'CSV UTF-8'.") from error
     except (pd.errors.ParserError, csv.Error) as error:
         raise FileError(path, f"is not a regular table: {str(error).strip()}") from error
+    if unnamed and unnamed not in header:
+        if cells[0].str.isdecimal().all() and (cells[0].astype(float).diff().iloc[1:] == 1).all():
+            raise FileError(path, f"has no column '{unnamed}': its first one only numbers the rows")
+        header[0] = unnamed
     table = cells.set_axis(header, axis="columns")[[name for name in header if name]]
     table.attrs["separator"] = separator
     return table
 
 
 def _fold(name: str) -> str:
-    return re.sub(r"[\s_-]+", " ", name.strip()).casefold()
+    return re.sub(r"[\s_-]+", "", name).casefold()
 
 
 def _find_header(
     path: Path, required: Sequence[str], optional: Sequence[str], unnamed: str | None
 ) -> tuple[int, str, list[str]]:
-    spelling = {_fold(name): name for name in (*required, *optional)}
+    wanted = (*required, *optional)
+    spelling = {_fold(name): name for name in wanted} | {name: name for name in wanted}
     with path.open(encoding="utf-8-sig") as file:
         lines = list(islice(file, _HEADER_SEARCH_LINES))
     candidates = []
     for number, line in enumerate(lines):
         for separator in sorted(_SEPARATORS, key=line.count, reverse=True):
             cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-            header = [spelling.get(_fold(cell), cell.strip()) for cell in cells]
-            if unnamed and unnamed not in header and header[:1] == [""] and any(header):
-                header[0] = unnamed
-            if all(name in header for name in required):
+            header = [
+                spelling.get(cell) or spelling.get(_fold(cell), cell.strip()) for cell in cells
+            ]
+            stand_in = [unnamed] if header[:1] == [""] and any(header) else []
+            if all(name in header or name in stand_in for name in required):
                 _refuse_repeats(path, header)
                 return number, separator, header
             candidates.append(header)
@@ -169,10 +175,12 @@ def one_row_each(table: pd.DataFrame, keys: Sequence[str], path: Path) -> pd.Dat
     return table
 
 
-def write_table(table: pd.DataFrame, path: Path) -> None:
-    """Write CSV, whole or not at all. Numbers keep twelve digits, and whole ones no '.0'."""
+def write_table(table: pd.DataFrame, path: Path, exact: bool = False) -> None:
+    """Write CSV, whole or not at all. Numbers keep twelve digits, or all if a stage reads them."""
     with whole_file(path) as draft:
-        table.to_csv(draft, index=False, float_format="%.12g", lineterminator="\n")
+        table.to_csv(
+            draft, index=False, float_format=None if exact else "%.12g", lineterminator="\n"
+        )
 
 
 def load_table(

@@ -26,4 +26,4 @@ def save_mask(folder: Path, case: str, mask: np.ndarray, grid: Grid) -> None:
 
 def save_table(folder: Path, rows: pd.DataFrame) -> None:
     """Write a table that is indexed by case."""
-    write_table(rows.sort_index().rename_axis("case").reset_index(), folder / TABLE)
+    write_table(rows.sort_index().rename_axis("case").reset_index(), folder / TABLE, exact=True)

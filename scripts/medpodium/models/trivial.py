@@ -8,7 +8,7 @@ import pandas as pd
 from medpodium.config.methods import Trivial
 from medpodium.config.tasks import AnyTask, Classification, Measurement, Segmentation
 from medpodium.data.table import blank_shape, measurements, scored_cases, training_cases
-from medpodium.io.errors import InputError
+from medpodium.io.errors import FileError, InputError
 from medpodium.io.grids import Grid
 from medpodium.io.images import picture_shape
 from medpodium.io.masks import read_mask
@@ -88,7 +88,10 @@ def _measure(
 def _covariate(cases: pd.DataFrame, name: str, data: Path) -> np.ndarray:
     if name not in cases:
         raise InputError(f"{data} has no column '{name}', on which the baseline 'line' is fitted.")
-    numbers = parse_numbers(cases[name], data)
+    try:
+        numbers = parse_numbers(cases[name], data)
+    except FileError as error:  # whose line number is not that of the user's file
+        raise InputError(f"{data}: under '{name}', {error.cause.partition(': ')[2]}") from error
     for case, word in cases.loc[numbers.isna() & ~is_blank(cases[name]), ["case", name]].to_numpy():
         raise InputError(f"{data}: '{name}' of case '{case}' is '{word}', which is not a number.")
     return numbers.to_numpy()

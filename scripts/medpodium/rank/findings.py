@@ -49,6 +49,7 @@ def _findings(standings: Standings) -> Iterator[Finding]:
         by_digest.setdefault(_digest(sheet, method), []).append(name)
         if _is_constant(sheet, method, usable[method]):
             yield "constant", name, "", "It gives one answer for every case."
+        yield from _class_findings(standings, method, name)
         if _is_below_chance(standings, method, usable[method]):
             detail = "Its AUROC is clearly under 0.5. Is its probability that of the other class?"
             yield "auroc_below_chance", name, "", detail
@@ -56,6 +57,17 @@ def _findings(standings: Standings) -> Iterator[Finding]:
     for names in by_digest.values():
         for name, other in combinations(names, 2):
             yield "identical", name, other, f"They have the same {same} on every case."
+
+
+def _class_findings(standings: Standings, method: int, name: str) -> Iterator[Finding]:
+    field = standings.field
+    if field.answers is None:
+        return
+    if (field.answers.predicted[method] == field.answers.truth).all():
+        detail = "It is right on every case, so its intervals have no width. Has it seen the truth?"
+        yield "perfect", name, "", detail
+    if "auroc" in field.rule.rank_by and np.isnan(standings.observed.scores["auroc"][method, 0]):
+        yield "no_probabilities", name, "", "It has no AUROC, so it ranks last on that."
 
 
 def _digest(sheet: Sheet, method: int) -> bytes:

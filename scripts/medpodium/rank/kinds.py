@@ -83,8 +83,11 @@ def _length_measures(sheet: Sheet, truth: pd.DataFrame) -> dict[str, Measure]:
     measured = ~np.isnan(true)
     errors, residuals = sheet.metric("error_percent"), np.abs(sheet.metric("predicted") - true)
     failed = measured & ~np.isfinite(errors + residuals)
-    errors = np.where(failed, twice_the_worst(errors, failed, sheet.ranked, 100.0), errors)
-    residuals = np.where(failed, twice_the_worst(residuals, failed, sheet.ranked, true), residuals)
+    # A failure costs at least as much as answering 0, so that holding back a bad guess is no gain.
+    errors, residuals = (
+        np.where(failed, np.maximum(twice_the_worst(each, failed, sheet.ranked, 0), least), each)
+        for each, least in ((errors, 100.0), (residuals, true))
+    )
     # Centred, so that the sum of squares loses no digits.
     mean = quotient(np.nansum(true, axis=1), measured.sum(axis=1))
     centred = np.nan_to_num(true - mean[:, None])[None]

@@ -22,7 +22,7 @@ from medpodium.report.html import write_page
 from medpodium.report.picks import criterion, pick_cases
 from medpodium.report.pictures import Panel
 from medpodium.report.words import listing
-from medpodium.score.stage import match_masks
+from medpodium.score.stage import masks_by_case
 
 # These keep the page's size independent of the number of cases.
 MOST_PAIRS, MOST_FLAGGED, MOST_LISTED = 30, 18, 10
@@ -75,7 +75,7 @@ class Gallery:
             picks = pick_cases(task, load_table(own / "scores.csv", numbers=["value"]))
             rows = cases.set_index("case").loc[[pick.case for pick in picks]]
             if isinstance(task, Segmentation):
-                masks, _ = match_masks(Path(self.locations["predictions"][name][method]), cases)
+                masks, _ = masks_by_case(Path(self.locations["predictions"][name][method]), cases)
                 panels = [self._overlays(row, masks[case], task) for case, row in rows.iterrows()]
             else:
                 panels = [[self._plain("", row)] for _, row in rows.iterrows()]

@@ -1,5 +1,6 @@
 """The methods paragraph: a task's protocol, in sentences that a paper can take as they are."""
 
+from medpodium.audit.findings import PARTIAL
 from medpodium.config.metrics import POOLED, Scale
 from medpodium.config.tasks import Classification, Measurement, Segmentation
 from medpodium.report.results import TaskResults
@@ -59,7 +60,12 @@ def _data(results: TaskResults) -> str:
         text += ". Each case counts as one patient"
     if results.audit and results.audit.dropped:
         dropped = plural(results.audit.dropped, "case")
-        text += f". We dropped {dropped} that shared a patient or an image with another split"
+        text += (
+            f". We kept {dropped} that shared a patient or an image with another split out of the "
+            "baselines' training and validation, though not out of other methods'"
+        )
+    if results.audit and not results.made_up and PARTIAL & results.audit.counts.keys():
+        text += ". The cases or splits are not all those of the official data set"
     return " ".join([f"{text}.", *definition.get("caveats", [])])
 
 
@@ -69,7 +75,8 @@ def _scores(results: TaskResults) -> str:
         sentences.append(
             f"The positive class is {results.positive_class}."
             if results.positive_class
-            else "Metrics other than accuracy and kappa are means over each class against the rest."
+            else "Metrics other than accuracy and kappa are means over each class against the "
+            "rest, and a ratio with a zero denominator counts as 0."
         )
         if "score" in results.metrics:
             sentences.append("The score is the mean of Cohen's kappa, F1 and specificity.")
@@ -120,6 +127,7 @@ def _failures(results: TaskResults) -> str:
         prices.setdefault(_price(name, results), []).append(name)
     costs = listing([f"{price} for {_titles(names)}" for price, names in prices.items()])
     lacking = isinstance(task, Segmentation) and task.empty_is_failure
+    lacking = lacking and not POOLED.keys() >= set(results.rank_by)
     also = ", and so did a label that a prediction lacked" if lacking else ""
     last = " It ranked last on its case." * results.summary["scheme"].startswith("rank-then")
     return f"A missing or unusable result counted as {costs}{also}.{last}"
@@ -130,7 +138,7 @@ def _price(name: str, results: TaskResults) -> str:
     if results.task and name in POOLED:
         return "wrong on every pixel"
     if results.task and name == "r2":
-        return "twice the worst real residual"
+        return "twice the worst real residual (at least the true value)"
     if not metric or metric.scale is Scale.AGREEMENT:
         return "the worst value in the table"
     if metric.scale is Scale.SHARE:
@@ -139,7 +147,7 @@ def _price(name: str, results: TaskResults) -> str:
     if metric.scale is Scale.DISTANCE and isinstance(task, Segmentation):
         floor = "" if task.empty_is_failure else " (at least the image's diagonal)"
         return f"twice the worst real value{floor}"
-    return "twice the worst real value"
+    return "twice the worst real value" + " (at least 100%)" * isinstance(task, Measurement)
 
 
 def _inference(results: TaskResults) -> str:
@@ -149,7 +157,8 @@ def _inference(results: TaskResults) -> str:
         text = (
             f"The 95% intervals of scores are expanded percentile intervals from "
             f"{summary['resamples']:,.0f} bootstrap resamples of patients "
-            f"(seed {summary['seed']:.0f}), with the whole protocol rerun on each."
+            f"(seed {summary['seed']:.0f}), with the protocol rerun on each at the same prices "
+            "for failures."
         )
     if count < 2:
         return text

@@ -1,7 +1,9 @@
 """A table of classes or probabilities against the true classes."""
 
+import re
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from medpodium.config.tasks import Classification
@@ -12,6 +14,8 @@ from medpodium.score.predictions import as_scores, judge, match_rows
 _ROUNDING = 1e-6
 # With more values than this out of range, those in range are no probabilities either.
 _MOST_STRAYS = 0.1
+_LIKE_A_PREDICTION = re.compile("pred|prob|logit|score|output|guess", re.IGNORECASE)
+_KEEP_ONE = "Keep only the prediction, under 'label' or as probabilities."
 
 
 def score_classes(
@@ -21,7 +25,7 @@ def score_classes(
     binary = len(task.classes) == 2
     columns = ["probability"] if binary else [f"probability_{name}" for name in task.classes]
     table = read_table(path, ["case"], ["label", *columns])
-    given = _given_columns(table, columns, path)
+    given = _given_columns(table, task, columns, path)
     rows, extra = match_rows(table[["case", *given]], list(truth.index), path)
     flipped = positive is not None and task.class_number(positive) == 0
     values = pd.DataFrame(index=rows.index, columns=["label", *columns], dtype=float)
@@ -33,7 +37,7 @@ def score_classes(
     verdict = judge(rows[given], values, "a class or a probability")
     chances = values[columns]
     if binary:
-        chances = 1 - chances if flipped else chances
+        chances = chances.apply(_complement) if flipped else chances
         decided = ((values["probability"] >= 0.5) != flipped).astype(float)
     else:
         chances = chances.set_axis(
@@ -51,12 +55,22 @@ def score_classes(
     return as_scores(answers, verdict.set_axis(rows["case"]), label=""), extra
 
 
-def _given_columns(table: pd.DataFrame, probabilities: list[str], path: Path) -> list[str]:
-    given = [
-        name
-        for name in ["label", *probabilities]
-        if name in table and not is_blank(table[name]).all()
-    ]
+def _given_columns(
+    table: pd.DataFrame, task: Classification, probabilities: list[str], path: Path
+) -> list[str]:
+    def has_values(name: str) -> bool:
+        # A class may well be called "none".
+        words = pd.Series(table[name].unique(), dtype=str)
+        return not is_blank(words).all() or any(
+            task.class_number(word) is not None for word in words
+        )
+
+    given = [name for name in ["label", *probabilities] if name in table and has_values(name)]
+    if given == ["label"]:
+        for other in filter(_LIKE_A_PREDICTION.search, table.columns.difference(probabilities)):
+            raise FileError(
+                path, f"has a column '{other}', so 'label' may hold the truth. {_KEEP_ONE}"
+            )
     absent = [name for name in probabilities if name not in given]
     if not given:
         header = ", ".join(table.columns)
@@ -97,16 +111,26 @@ def _chances(cells: pd.Series, path: Path) -> pd.Series:
     return numbers.mask(stray).clip(0, 1)
 
 
+def _complement(chances: pd.Series) -> pd.Series:
+    """1 - p, nudged where rounding would merge tiny probabilities and so change the AUROC."""
+    distinct = np.unique(chances.dropna())
+    bits, steps = (1 - distinct).view(np.int64), np.arange(len(distinct))
+    falling = (np.minimum.accumulate(bits + steps) - steps).view(float)
+    return chances.map(pd.Series(falling, distinct))
+
+
 def _require_agreement(labels: pd.Series, chances: pd.DataFrame, path: Path) -> None:
     """Tables are often saved with the true label beside the probability. That would score 100%."""
-    if chances.shape[1] == 1:
-        agree = not chances[labels == 0].max().item() > chances[labels == 1].min().item()
+    values, numbers = chances.to_numpy(), labels.to_numpy(int)
+    if values.shape[1] == 1:
+        values = values[:, 0]
+        highest_no = values[numbers == 0].max(initial=-1)
+        lowest_yes = values[numbers == 1].min(initial=2)
+        agree, undecided = highest_no <= lowest_yes, (values == highest_no) & (values == lowest_yes)
     else:
-        values = chances.to_numpy()
-        agree = (values[range(len(values)), labels.astype(int)] == values.max(axis=1)).all()
-    if not agree:
-        raise FileError(
-            path,
-            "its labels do not follow from its probabilities, so 'label' may hold the truth. "
-            "Keep only the column or columns that hold the prediction.",
-        )
+        is_top = values == values.max(axis=1, keepdims=True)
+        agree, undecided = is_top[range(len(values)), numbers].all(), is_top.sum(axis=1) > 1
+    # Rounded probabilities leave a few labels undecided, but never most of them.
+    if not agree or undecided.sum() > len(labels) / 2:
+        cause = "its labels do not follow from its probabilities, so 'label' may hold the truth."
+        raise FileError(path, f"{cause} {_KEEP_ONE}")

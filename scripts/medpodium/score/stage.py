@@ -9,7 +9,7 @@ from medpodium.config import metrics as catalogue
 from medpodium.config.tasks import AnyTask, Classification, Measurement, Segmentation
 from medpodium.data.table import blank_shape, measurements, scored_cases
 from medpodium.io.errors import FileError, some
-from medpodium.io.matching import case_key, find_masks
+from medpodium.io.matching import case_key, match_masks
 from medpodium.score.classification import score_classes
 from medpodium.score.measurement import score_measurements
 from medpodium.score.segmentation import (
@@ -49,7 +49,7 @@ def score_method(
     elif isinstance(task, Measurement):
         scores, extra = score_measurements(predictions, measurements(cases, task.truth))
     else:
-        masks, extra = match_masks(predictions, cases)
+        masks, extra = masks_by_case(predictions, cases)
         scores = score_cases(_references(cases, data), masks, _scoring(task, metrics), cores)
     failed = scores[scores["status"].isin(catalogue.FAILURES)]
     if len(failed) == len(scores):
@@ -73,18 +73,25 @@ def _scoring(task: Segmentation, metrics: Sequence[str]) -> MaskScoring:
     return MaskScoring(sorted(task.labels), names, task.regions, task.tolerance_mm)
 
 
-def match_masks(folder: Path, cases: pd.DataFrame) -> tuple[dict[str, Path], list[str]]:
-    """Masks by case. They may all be named after the cases, the images or the references."""
-    masks = find_masks(folder)
-    namings = [[case_key(name) for name in cases[column]] for column in ("case", "image", "truth")]
-    for twice in pd.Series(namings[0])[lambda keys: keys.duplicated()]:
+def masks_by_case(folder: Path, cases: pd.DataFrame) -> tuple[dict[str, Path], list[str]]:
+    """Masks by case, and the other files. All are named after the cases, images or references."""
+    keys = cases[["case", "image", "truth"]].map(case_key).set_axis(cases["case"])
+    for twice in keys["case"][keys["case"].duplicated()]:
         raise FileError(folder, f"cannot tell two cases apart, which both match files as '{twice}'")
-    distinct = [keys for keys in namings if len(set(keys)) == len(keys)]
-    keys = max(distinct, key=lambda keys: len(masks.keys() & set(keys)))
-    matched = {
-        case: masks[key] for case, key in zip(cases["case"], keys, strict=True) if key in masks
-    }
-    return matched, sorted(masks.keys() - set(keys))
+    namings = [keys[column] for column in keys if keys[column].is_unique]
+    masks, extra = match_masks(folder, set().union(*namings))
+    owners = ({key: case for case, key in naming.items() if key in masks} for naming in namings)
+    best, *others = sorted(owners, key=len, reverse=True)
+    for other in others:
+        in_doubt = len(best) < len(cases) or len(other) == len(cases)
+        for key in (key for key in best if in_doubt and other.get(key, best[key]) != best[key]):
+            raise FileError(
+                masks[key],
+                f"could be the mask of case '{best[key]}' or of '{other[key]}', as one is named "
+                "like the other's file. Give the cases other names, or their files' own.",
+            )
+    unused = [path.name for key, path in masks.items() if key not in best]
+    return {case: masks[key] for key, case in best.items()}, sorted(map(case_key, extra + unused))
 
 
 def _explain_total_failure(failed: pd.DataFrame, extra: list[str]) -> str:
