@@ -1,5 +1,6 @@
 import re
 import sys
+import time
 from pathlib import Path
 
 ROOT = Path(workflow.basedir)
@@ -10,6 +11,7 @@ from medpodium.config.resolve import load_config
 from medpodium.io.errors import InputError
 from medpodium.workflow.code import code_digest
 from medpodium.workflow.conda import offer_conda
+from medpodium.workflow.job import failures
 from medpodium.workflow.plan import plan_run
 
 # Files that stages hand to one another, for a benchmark, a task and a method.
@@ -42,6 +44,17 @@ if not RECORD_BEGUN.exists():
 offer_conda()
 
 config["locations"] = {name: plan.locations() for name, plan in PLANS.items()}
+
+STARTED = time.time()
+
+# Snakemake prints these for every job, which buries all else.
+CHATTER = ("Activating conda environment", "Select jobs to execute", "Execute ")
+logger.addFilter(lambda record: not str(record.msg).startswith(CHATTER))
+
+
+onerror:
+    # Again at the end, since Snakemake's own account of a failed job pushes the cause out of sight.
+    print("", *failures(Path("results/logs"), STARTED), "", sep="\n", file=sys.stderr)
 
 
 wildcard_constraints:

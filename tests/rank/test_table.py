@@ -113,7 +113,7 @@ def test_a_real_table_by_group_and_site(samples):
     found = tables["subgroups"].set_index(["metric", "subgroup", "method"])["value"]
     np.testing.assert_allclose(found[expected.index], expected)
     assert tables["subgroups"].query("column == 'GA'")["subgroup"].nunique() == 4
-    assert "'hausdorff' is not a known metric. Lower" in tables["findings"]["detail"].iloc[0]
+    assert tables["findings"].empty
 
 
 def test_groups_and_folds_are_read(ranked):
@@ -148,3 +148,29 @@ def test_groups_and_folds_are_read(ranked):
 def test_faults_are_named(ranked, text, options, message):
     with pytest.raises(InputError, match=message):
         ranked(text, **options)
+
+
+def two_methods(*metrics):
+    rows = [(m, c, name, v) for m, v in (("low", 1), ("high", 9)) for c in "ab" for name in metrics]
+    return pd.DataFrame(rows, columns=["method", "case", "metric", "value"])
+
+
+@pytest.mark.parametrize("name", ["HD95 (mm)", "hausdorff", "HD-95", "ASSD [px]"])
+def test_a_distance_is_known_as_people_spell_it(name):
+    assert list(rank_table(two_methods(name))["leaderboard"]["method"]) == ["low", "high"]
+
+
+def test_an_unknown_metric_that_sounds_like_a_cost_needs_its_direction():
+    with pytest.raises(InputError, match="'val_MAE', which sounds as if lower is better"):
+        rank_table(two_methods("val_MAE"))
+    tables = rank_table(two_methods("val_MAE"), lower_is_better=True)
+    assert list(tables["leaderboard"]["method"]) == ["low", "high"]
+    assert "'val_MAE' is not a known metric. Lower" in tables["findings"]["detail"].iloc[-1]
+
+
+def test_metrics_can_be_chosen():
+    table = two_methods("dice", "iou", "hd95_mm")
+    assert rank_table(table)["leaderboard"]["method"][0] == "high"
+    assert rank_table(table, metrics=["HD95"])["leaderboard"]["method"][0] == "low"
+    with pytest.raises(InputError, match="no metric 'dcie'. Did you mean 'dice'"):
+        rank_table(table, metrics=["dcie"])

@@ -119,6 +119,6 @@ def test_an_unreadable_reference_stops_the_run_and_is_named(samples, tmp_path):
     cut_short(reference)
     project = Project(tmp_path).configure(feta(data, warped=samples / "fetal/predictions/warped"))
     output = project.run(succeeds=False)
-    assert f"{reference}: is cut short" in output
+    assert f"{reference}: is cut short" in "".join(output.splitlines()[-10:])
     assert "Traceback" not in output
     assert not (project.results / "feta/segmentation/leaderboard.csv").exists()

@@ -28,7 +28,9 @@ def missing_files(cases: pd.DataFrame, name: str) -> Iterator[Finding]:
     lacking, kinds = cases[cases["reason"] == "missing_file"], ["image", "truth"]
     if (cases["image_digest"][cases["used"]] == ABSENT).any():
         kinds.remove("image")
+        example = cases["image"].max()
         detail = "There are labels but no images, so content was not checked."
+        detail += f" For one, {example} does not exist." if example else ""
         yield Finding("content_not_checked", "info", name, "", "", detail)
     for kind in kinds:
         for case, path in lacking.loc[lacking[f"{kind}_digest"] == ABSENT, ["case", kind]].values:

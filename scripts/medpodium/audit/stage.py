@@ -1,5 +1,7 @@
 """From the inventory to the cases that a run uses, and what was found on the way."""
 
+from itertools import islice
+
 import pandas as pd
 
 from medpodium.audit import completeness, leaks
@@ -101,7 +103,11 @@ def _audit_task(
 def _require_scored(cases: pd.DataFrame, name: str, splitting: Splitting) -> None:
     if (cases["used"] & cases["split"].isin(SCORED_SPLITS)).any():
         return
-    cause = "none is listed for testing with all its files"
+    cause = "none is listed for testing"
+    for finding in islice(completeness.missing_files(cases, name), 1):
+        cause = (
+            f"each lacks a file, or is not listed for testing. {finding.detail.removesuffix('.')}"
+        )
     if splitting.evaluation == "holdout" and cases["used"].any():
         cause = f"a 'test_share' of {splitting.test_share} holds none of its patients"
     raise InputError(f"Task '{name}' has no case to score: {cause}.")

@@ -32,6 +32,10 @@ def rank(
     lower_is_better: Annotated[
         bool, Option("--lower-is-better", help="For metrics whose direction is not known.")
     ] = False,
+    metrics: Annotated[
+        str,
+        Option(metavar="dice,hd95", help="Rank by these alone.", show_default="all"),
+    ] = "",
     by: Annotated[
         list[str] | None,
         Option(metavar="COLUMN", help="Rank again within each of its values. May be repeated."),
@@ -57,6 +61,7 @@ def rank(
             lower_is_better=lower_is_better,
             by=list(dict.fromkeys(by or [])),
             missing=missing,
+            metrics=[word.strip() for word in metrics.split(",") if word.strip()],
             seed=seed,
             resamples=resamples,
         )
@@ -88,6 +93,7 @@ def _show(results: "TaskResults", out: Path) -> None:
         table.add_row(*map(Text, cells))
     console = Console(markup=False, highlight=False, emoji=False)
     console.print(table)
-    for line in [answer(results).text.striptags(), *warnings(results)]:
+    ranked_by = f"Ranked by {results.summary['rank_by']}, under {results.summary['scheme']}."
+    for line in [ranked_by, *warnings(results), answer(results).text.striptags()]:
         console.print(line, soft_wrap=True)
     console.print(f"Report: {out / 'index.html'}", soft_wrap=True)

@@ -1,5 +1,6 @@
 """What every stage needs to know about a metric, short of how to compute it."""
 
+import re
 from enum import Enum
 from typing import NamedTuple
 
@@ -70,3 +71,14 @@ def without_unit(name: str) -> str:
     base, _, unit = name.rpartition("_")
     is_distance = base in METRICS and METRICS[base].scale is Scale.DISTANCE
     return base if is_distance and unit in ("mm", "px") else name
+
+
+_OTHER_NAMES = {"dsc": "dice", "jaccard": "iou", "hausdorff": "hd", "hausdorff_distance": "hd"}
+_OTHER_NAMES |= {"hd_95": "hd95", "hausdorff95": "hd95", "hausdorff_95": "hd95"}
+_OTHER_NAMES |= {"nsd": "surface_dice"}
+
+
+def known_metric(name: str) -> Metric | None:
+    """The metric that a user's table means by a name such as `HD95 (mm)` or `DSC`."""
+    plain = re.sub(r"_(mm|px)$", "", re.sub(r"[\s()\[\]-]+", "_", name.casefold()).strip("_"))
+    return METRICS.get(_OTHER_NAMES.get(plain, plain))

@@ -21,7 +21,7 @@ def read(root: Path, name: str, task: AnyTask, split: str) -> pd.DataFrame:
     images, masks = (_volumes(root, folder, kind) for kind in ("T2w", "dseg"))
 
     def expected(case: str, kind: str) -> str:
-        return str(folder.relative_to(root) / case / "anat" / f"{case}_{kind}.nii.gz")
+        return str(folder.relative_to(root) / case / "anat" / f"{case}_rec-*_{kind}.nii.gz")
 
     if isinstance(task, Measurement):
         cases = _biometry(folder, task)
@@ -58,7 +58,7 @@ def _participants(path: Path) -> pd.DataFrame:
 def _biometry(folder: Path, task: Measurement) -> pd.DataFrame:
     path = folder / _BIOMETRY
     if not path.exists():
-        raise finding.TaskAbsentError(folder, f"has no '{_BIOMETRY}'")
+        raise finding.TaskAbsentError(folder, f"has no '{_BIOMETRY}', which biometry needs")
     table = read_table(path, [_ID, *task.truth], unnamed=_ID)
     cases = measured_values(table, task.truth, path)
     return one_row_each(cases.assign(case=require_filled(table[_ID], path)), ["case"], path)

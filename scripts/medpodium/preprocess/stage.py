@@ -35,9 +35,11 @@ def prepare_cases(
     cores: int,
 ) -> pd.DataFrame:
     """Fill the folder of `index` with inputs, list them there, and give `preprocessing.csv`."""
+    if (cases["image_digest"] == ABSENT).all():
+        example = cases["image"].max()
+        cause = f"{data / example} does not exist" if example else "no case names an image"
+        raise InputError(f"There are labels but no images, so no network can be trained: {cause}.")
     cases = cases[cases["image_digest"] != ABSENT].drop_duplicates(["case", "image_digest"])
-    if cases.empty:
-        raise InputError(f"{data} holds labels but no images, so no network can be trained on it.")
     images = cases.drop_duplicates("image_digest")
     digests = list(images["image_digest"])
     names = [f"{digest_of(digest, modality, input_size, code)}.npz" for digest in digests]

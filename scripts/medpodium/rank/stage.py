@@ -34,7 +34,7 @@ def why_not_comparable(name: str, task: AnyTask, findings: pd.DataFrame, made_up
     """Why the results cannot be set against the published ones, or nothing if they can."""
     if made_up:
         return "The data is made up."
-    if is_partial(findings, name):
+    if is_partial(findings, name) and (task.counts or task.published):
         return "This is a partial or altered copy of the data set."
     return task.published.differs if task.published else "No published results are on record."
 

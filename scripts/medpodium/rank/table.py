@@ -1,5 +1,6 @@
 """Ranks any table of per-case values: the library side of `medpodium rank`."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -8,7 +9,11 @@ from typing import cast, get_args
 import numpy as np
 import pandas as pd
 
-from medpodium.config.metrics import METRICS, PIXEL_COUNTS, Metric, Scale, without_unit
+from medpodium.config.metrics import (
+    PIXEL_COUNTS,
+    Scale,
+    known_metric,
+)
 from medpodium.config.tasks import Scheme
 from medpodium.io.errors import FileError, InputError, some, suggestion
 from medpodium.rank.analysis import analyse_field
@@ -21,6 +26,7 @@ from medpodium.rank.sheet import MISSING, Sheet, read_sheet
 SCHEMES: tuple[str, ...] = get_args(Scheme)
 # What scores.csv holds beside its metrics.
 _NOT_SCORES = ("truth", "predicted", "probability", *PIXEL_COUNTS)
+_LIKE_A_COST = re.compile(r"dist|error|loss|hausd|\b(hd\d*|asd|msd|mae|r?mse)\b")
 _TAKEN = ("rank", "method", "missing", "mean_rank", "median_rank", "rank_sum", "median")
 
 
@@ -31,16 +37,18 @@ def rank_table(
     lower_is_better: bool = False,
     by: Sequence[str] = (),
     missing: float | None = None,
+    metrics: Sequence[str] = (),
     seed: int = 0,
     resamples: int = 1000,
 ) -> dict[str, pd.DataFrame]:
     """The tables of `analyse`, from `method, case, value` and optionally `label, metric, group`.
 
     `lower_is_better` is for the metrics whose direction is not known, `by` names the columns that
-    give subgroups, and `missing` is what an absent value counts as.
+    give subgroups, and `missing` is what an absent value counts as. `metrics` chooses some of the
+    table's metrics to rank by.
     """
     by = [by] if isinstance(by, str) else by
-    field = read_field(source, scheme, lower_is_better, by, missing)
+    field = read_field(source, scheme, lower_is_better, by, missing, metrics)
     return analyse_field(field, by, seed, resamples)
 
 
@@ -50,6 +58,7 @@ def read_field(
     lower_is_better: bool = False,
     by: Sequence[str] = (),
     missing: float | None = None,
+    metrics: Sequence[str] = (),
 ) -> Field:
     if scheme not in SCHEMES:
         raise InputError(f"Unknown scheme '{scheme}'. {suggestion(scheme, SCHEMES)}")
@@ -57,7 +66,7 @@ def read_field(
         raise InputError(f"A missing value must count as a finite number, not as {missing}.")
     path = Path("the table" if isinstance(source, pd.DataFrame) else source)
     rows, cases = read_rows(source if isinstance(source, pd.DataFrame) else path, path, by)
-    signs = _signs(list(rows["metric"].unique()), lower_is_better, path)
+    signs = _signs(_chosen(list(rows["metric"].unique()), metrics, path), lower_is_better, path)
     rows = rows[rows["metric"].isin(list(signs))]
     wanted = {name: _wanted(rows[rows["metric"] == name]) for name in signs}
     sheet = read_sheet(rows, _wanted(rows), cases)
@@ -82,23 +91,39 @@ def _wanted(rows: pd.DataFrame) -> pd.DataFrame:
     return pairs.sort_values("label", key=lambda names: names.map(order.index)).assign(wanted=1.0)
 
 
-def _known(name: str) -> Metric | None:
-    return METRICS.get(without_unit(name.casefold().replace(" ", "_")))
+def _chosen(names: list[str], wanted: Sequence[str], path: Path) -> list[str]:
+    """The table's metrics that were asked for, in any spelling, or else all."""
+
+    def same(one: str, other: str) -> bool:
+        return (known_metric(one) or one.casefold()) == (known_metric(other) or other.casefold())
+
+    for word in wanted:
+        if not any(same(word, name) for name in names):
+            raise FileError(path, f"has no metric '{word}'. {suggestion(word, names)}")
+    return [name for name in names if not wanted or any(same(word, name) for word in wanted)]
 
 
 def _signs(names: list[str], lower_is_better: bool, path: Path) -> dict[str, int]:
     """The metrics that can rank, each with 1 where higher is better and -1 where lower is."""
     signs = {}
     for name in sorted(names):
-        metric = _known(name)
+        metric = known_metric(name)
         is_input = name in _NOT_SCORES or name.startswith("probability_")
         if name in _TAKEN or name in [f"{each}_{end}" for each in names for end in ("low", "high")]:
             raise FileError(path, f"has a metric '{name}', a name that the leaderboard needs")
+        if not (metric or lower_is_better) and _LIKE_A_COST.search(name.lower().replace("_", " ")):
+            raise FileError(
+                path,
+                f"has '{name}', which sounds as if lower is better. Say so with --lower-is-better, "
+                "or else rename it.",
+            )
         if not is_input and not (metric and metric.scale is Scale.COUNT):
             signs[name] = -1 if (metric.lower_is_better if metric else lower_is_better) else 1
     if not signs:
         raise FileError(
-            path, f"has nothing to rank by: no value of {some(names)} is the better one"
+            path,
+            f"has nothing to rank by: neither more nor less of {some(names)} is better. "
+            "Classes are ranked by the workflow.",
         )
     if lower_is_better and min(signs.values()) > 0:
         raise FileError(path, f"has {some(signs)}, where higher is better, not lower")
@@ -115,14 +140,14 @@ def _assumptions(signs: dict[str, int], lower_is_better: bool) -> list[Finding]:
             f"'{name}' is not a known metric. {taken} is taken as better.",
         )
         for name in signs
-        if name != "value" and not _known(name)
+        if name != "value" and not known_metric(name)
     ]
 
 
 def _priced(
     sheet: Sheet, name: str, sign: int, failed: np.ndarray, missing: float | None, path: Path
 ) -> CaseMeasure:
-    values, metric = sheet.values[name], _known(name)
+    values, metric = sheet.values[name], known_metric(name)
     if np.isnan(values).all():
         raise FileError(path, f"has no number for '{name}'")
     price: np.ndarray | float

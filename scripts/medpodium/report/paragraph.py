@@ -1,10 +1,10 @@
 """The methods paragraph: a task's protocol, in sentences that a paper can take as they are."""
 
 from medpodium.audit.findings import PARTIAL
-from medpodium.config.metrics import POOLED, Scale
+from medpodium.config.metrics import POOLED, Scale, known_metric
 from medpodium.config.tasks import Classification, Measurement, Segmentation
 from medpodium.report.results import TaskResults
-from medpodium.report.words import known_metric, listing, metric_title, plural
+from medpodium.report.words import listing, metric_title, plural
 
 _SCHEMES = {
     "mean-then-rank": "{}",
@@ -50,11 +50,12 @@ def _data(results: TaskResults) -> str:
             f" of made-up data in the layout of {source}" if results.made_up else f" of {source}"
         )
         text += f", split {definition['split']}" if definition["split"] else ""
+        whole = " with patients kept whole" if summary["patients"] < summary["cases"] else ""
         text += {
             "test_set": ", using its test set",
-            "holdout": f", using a {evaluation(results)} that keeps patients whole",
-            "cross_validation": f". Every case was scored once, baselines by {evaluation(results)} "
-            "with patients kept whole, and scores pool all folds",
+            "holdout": f", using a {evaluation(results)}{whole}",
+            "cross_validation": f". Every case was scored once, baselines by {evaluation(results)}"
+            f"{whole}, and scores pool all folds",
         }[definition["evaluation"]]
     if summary["patients"] == summary["cases"]:
         text += ". Each case counts as one patient"

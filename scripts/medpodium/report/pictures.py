@@ -70,19 +70,35 @@ def overlays(
     true, extent = _slices(reference.voxels, grid)
     predicted, _ = _slices(align(prediction, grid), grid)
     counts = [np.count_nonzero(each, axis=(1, 2)) for each in (true, true != predicted)]
-    depth, size = np.lexsort(counts)[-1], _fit(extent)
+    depth = np.lexsort(counts)[-1]
+    view = (
+        np.s_[:, :] if len(grid.shape) == 2 else _around(true.any(axis=0) | (predicted[depth] > 0))
+    )
+    size = _fit(list(np.multiply(extent, true[depth][view].shape) / true[depth].shape))
     ground = np.zeros((size[1], size[0], 3))
     if image:
         # Scoring never looks at the image, so a picture need not be of its mask's size.
         is_flat = len(image.grid.shape) == len(grid.shape) == 2
         stack = image.voxels[None] if is_flat else _slices(align(image, grid), grid)[0]
-        ground = np.asarray(_thumbnail(stack[depth], size), float)
-    true, predicted = (_enlarged(each[depth], size) for each in (true, predicted))
+        ground = np.asarray(_thumbnail(stack[depth][view], size), float)
+    true, predicted = (_enlarged(each[depth][view], size) for each in (true, predicted))
     left, right = _tinted(ground, true, labels), _tinted(ground, predicted, labels)
     left[_borders(true)] = right[_borders(true)] = 255
     return [
         Panel(title, _address(Image.fromarray(np.rint(pixels).astype(np.uint8))))
         for title, pixels in {"Reference": left, "Prediction": right}.items()
+    ]
+
+
+def _around(filled: np.ndarray) -> tuple[slice, slice]:
+    """The rows and columns that hold anything, with a margin. Scans are mostly empty space."""
+    if not filled.any():
+        return np.s_[:, :]
+    rows, columns = (axis.tolist() for axis in filled.nonzero())
+    margin = int(max(np.ptp(rows), np.ptp(columns))) // 8 + 8
+    return np.s_[
+        max(min(rows) - margin, 0) : max(rows) + margin + 1,
+        max(min(columns) - margin, 0) : max(columns) + margin + 1,
     ]
 
 

@@ -8,10 +8,10 @@ from typing import Any
 
 import pandas as pd
 
-from medpodium.config.metrics import METRICS, Scale
+from medpodium.config.metrics import METRICS, Scale, known_metric
 from medpodium.config.tasks import AnyTask, Classification, Segmentation, parse_task
 from medpodium.io.tables import load_table
-from medpodium.report.words import decimals, known_metric, metric_title
+from medpodium.report.words import decimals, metric_title
 
 MAIN_TABLES = ("leaderboard", "stability", "significance")  # the others lie under analysis/
 _TEXT_COLUMNS = {

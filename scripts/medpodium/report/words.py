@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from medpodium.config.metrics import METRICS, Metric, without_unit
+from medpodium.config.metrics import known_metric
 
 BLANK = "–"
 _QUANTITIES = {
@@ -20,10 +20,6 @@ _QUANTITIES = {
 _KEEP_CAPITAL = ("Dice", "Hausdorff", "Euler", "Betti")
 
 
-def known_metric(name: str) -> Metric | None:
-    return METRICS.get(without_unit(name.casefold().replace(" ", "_")))
-
-
 def metric_title(name: str, inside: bool = False) -> str:
     """A metric's or quantity's title with its unit: as a heading, or `inside` a sentence."""
     metric = known_metric(name)
@@ -33,7 +29,7 @@ def metric_title(name: str, inside: bool = False) -> str:
     first = title.split()[0]
     if inside and first.isalpha() and first.istitle() and first not in _KEEP_CAPITAL:
         title = title[0].lower() + title[1:]
-    unit = name.casefold()[-2:]
+    unit = name.casefold().rstrip(")]")[-2:]
     return f"{title} ({unit})" if metric and unit in ("mm", "px") else title
 
 

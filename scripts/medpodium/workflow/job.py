@@ -9,6 +9,8 @@ from pathlib import Path
 
 from medpodium.io.errors import InputError
 
+_FAILED = "The job failed: "
+
 
 @contextmanager
 def logged(log: str) -> Iterator[None]:
@@ -25,6 +27,13 @@ def logged(log: str) -> Iterator[None]:
             cause = f"{type(error).__name__}: {error}"
         else:
             return
-        print(f"Error: {cause}", file=sys.stderr)
+        print(f"{_FAILED}{cause}", file=sys.stderr)
         print(f"\nError: {cause}\nLog: {log}\n", file=terminal)
     sys.exit(1)
+
+
+def failures(logs: Path, since: float) -> list[str]:
+    """Why each job failed whose log was written after `since`."""
+    recent = (log for log in sorted(logs.rglob("*.log")) if log.stat().st_mtime >= since)
+    causes = ((log, log.read_text(errors="replace").partition(_FAILED)[2]) for log in recent)
+    return [f"Error: {cause.strip()}\nLog: {log}" for log, cause in causes if cause]
