@@ -105,9 +105,8 @@ def _require_scored(cases: pd.DataFrame, name: str, splitting: Splitting) -> Non
         return
     cause = "none is listed for testing"
     for finding in islice(completeness.missing_files(cases, name), 1):
-        cause = (
-            f"each lacks a file, or is not listed for testing. {finding.detail.removesuffix('.')}"
-        )
+        example = finding.detail.removesuffix(".")
+        cause = f"none is listed for scoring with all its files. {example}"
     if splitting.evaluation == "holdout" and cases["used"].any():
         cause = f"a 'test_share' of {splitting.test_share} holds none of its patients"
     raise InputError(f"Task '{name}' has no case to score: {cause}.")

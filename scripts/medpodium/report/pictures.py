@@ -71,9 +71,8 @@ def overlays(
     predicted, _ = _slices(align(prediction, grid), grid)
     counts = [np.count_nonzero(each, axis=(1, 2)) for each in (true, true != predicted)]
     depth = np.lexsort(counts)[-1]
-    view = (
-        np.s_[:, :] if len(grid.shape) == 2 else _around(true.any(axis=0) | (predicted[depth] > 0))
-    )
+    labelled = true.any(axis=0) | (predicted[depth] > 0)
+    view = np.s_[:, :] if len(grid.shape) == 2 else _around(labelled)
     size = _fit(list(np.multiply(extent, true[depth][view].shape) / true[depth].shape))
     ground = np.zeros((size[1], size[0], 3))
     if image:
