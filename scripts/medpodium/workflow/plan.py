@@ -92,10 +92,8 @@ class BenchmarkPlan:
 
     def predictions(self, task: str, name: str) -> Path:
         """The table or folder that a method's scoring reads."""
-        method, masks = (
-            self.benchmark.methods[task][name],
-            isinstance(self.task(task), Segmentation),
-        )
+        method = self.benchmark.methods[task][name]
+        masks = isinstance(self.task(task), Segmentation)
         if not isinstance(method, Predictions):
             return self.answers(task, name) / ("" if masks else "predictions.csv")
         if not is_demo(method.predictions):
