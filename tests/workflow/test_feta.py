@@ -2,9 +2,11 @@
 
 import shutil
 
+import nibabel
 import numpy as np
 import pandas as pd
 import pytest
+import surface_distance
 
 from support.workflow import Project
 
@@ -122,3 +124,39 @@ def test_an_unreadable_reference_stops_the_run_and_is_named(samples, tmp_path):
     assert f"{reference}: is cut short" in "".join(output.splitlines()[-10:])
     assert "Traceback" not in output
     assert not (project.results / "feta/segmentation/leaderboard.csv").exists()
+
+
+REGIONS = """
+title: Regions
+layout: feta
+modality: volume
+tasks:
+  segmentation:
+    kind: segmentation
+    labels: {1: a, 2: b, 3: c, 4: d, 5: e, 6: f, 7: g}
+    regions: {hindbrain: [5, 7]}
+    rank_by: surface_dice
+    metrics: [hd, assd]
+    tolerance_mm: 1.0
+"""
+
+
+def test_a_definition_may_ask_for_regions_and_further_distances(samples, tmp_path):
+    (tmp_path / "regions.yaml").write_text(REGIONS)
+    benchmarks = feta(samples / "fetal/atlas", neighbour=samples / "fetal/predictions/neighbour")
+    benchmarks["feta"]["definition"] = "regions.yaml"
+    project = Project(tmp_path).configure(benchmarks)
+    project.run()
+
+    truth, prediction = (
+        nibabel.load(next(samples.glob(f"fetal/{folder}/sub-004/anat/*dseg.nii.gz")))
+        for folder in ("atlas", "predictions/neighbour")
+    )
+    masks = (np.isin(image.get_fdata(), [5, 7]) for image in (truth, prediction))
+    distances = surface_distance.compute_surface_distances(*masks, truth.header.get_zooms())
+    scores = project.table("feta/segmentation/scores.csv").query("case == 'sub-004'")
+    ours = scores.set_index(["label", "metric"])["value"]["hindbrain"]
+    assert list(ours.index) == ["hd_mm", "assd_mm", "surface_dice"]
+    assert ours["hd_mm"] == pytest.approx(surface_distance.compute_robust_hausdorff(distances, 100))
+    official = surface_distance.compute_surface_dice_at_tolerance(distances, 1.0)
+    assert ours["surface_dice"] == pytest.approx(official)
