@@ -10,11 +10,10 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from medpodium.config.definition import Modality
 from medpodium.io.errors import FileError
-from medpodium.io.grids import Volume
+from medpodium.io.grids import Volume, upright
 from medpodium.io.images import read_picture
 from medpodium.io.video import read_frames
 from medpodium.io.volumes import read_volume
@@ -62,8 +61,7 @@ def _oriented(volume: Volume, path: Path) -> np.ndarray:
     """The voxels with their axes nearest to z, y and x. The search tries both senses of each."""
     if volume.voxels.ndim != 3:
         raise FileError(path, f"has {volume.voxels.ndim} dimensions, where three are expected")
-    cosines = np.reshape(volume.grid.direction or np.eye(3), (3, 3))[::-1, ::-1]
-    _, order = linear_sum_assignment(np.abs(cosines), maximize=True)
+    order, _ = upright(volume.grid)
     return volume.voxels.transpose(order).astype(np.float32, order="C")
 
 

@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from medpodium.cli.score import require_writable
-from medpodium.cli.terminal import plain_errors
+from medpodium.cli.terminal import plain_errors, require_writable
 
 if TYPE_CHECKING:
     from medpodium.report.results import TaskResults

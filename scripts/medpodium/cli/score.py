@@ -1,15 +1,14 @@
 """`medpodium score`: folders of masks against a folder of references."""
 
 import os
-import tempfile
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-from medpodium.cli.terminal import plain_errors, progress_bar
+from medpodium.cli.terminal import plain_errors, progress_bar, require_writable
 from medpodium.config.metrics import DEFAULT_MASK_METRICS, MASK, PIXEL_COUNTS
-from medpodium.io.errors import FileError, InputError
+from medpodium.io.errors import InputError
 
 _MOST_DEFAULT_CORES = 8
 _OTHER_METRICS = [name for name in (*MASK, *PIXEL_COUNTS) if name not in DEFAULT_MASK_METRICS]
@@ -126,15 +125,6 @@ def _metrics(text: str | None, tolerance: float | None) -> list[str]:
     if text is None:
         return [*DEFAULT_MASK_METRICS, *(["surface_dice"] if tolerance is not None else [])]
     return [word.strip().lower() for word in text.split(",")]
-
-
-def require_writable(folder: Path) -> None:
-    """Fail before the work rather than after it, and leave nothing behind."""
-    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
-    try:
-        tempfile.TemporaryFile(dir=nearest).close()
-    except OSError as error:
-        raise FileError(folder, f"cannot be written to: {error.strerror}") from error
 
 
 def _default_cores() -> int:

@@ -1,12 +1,14 @@
-"""What all sub-commands show in the same way: errors and progress."""
+"""What all sub-commands do in the same way: errors, a check of --out, and progress."""
 
+import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from time import monotonic
 
 import typer
 
-from medpodium.io.errors import InputError
+from medpodium.io.errors import FileError, InputError
 
 _REDRAW_SECONDS = 0.1
 
@@ -22,6 +24,15 @@ def plain_errors() -> Iterator[None]:
             message = f"{error.filename}: {error.strerror}"
         typer.secho(f"Error: {message}", fg="red", err=True)
         raise typer.Exit(1) from error
+
+
+def require_writable(folder: Path) -> None:
+    """Fail before the work rather than after it, and leave nothing behind."""
+    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    try:
+        tempfile.TemporaryFile(dir=nearest).close()
+    except OSError as error:
+        raise FileError(folder, f"cannot be written to: {error.strerror}") from error
 
 
 @contextmanager

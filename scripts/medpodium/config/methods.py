@@ -19,6 +19,7 @@ NETWORKS = {
     "small_unet": ("segmentation",),
 }
 BASELINES = TRIVIAL | NETWORKS
+BASELINE_TABLE = "predictions.csv"  # in a baseline's folder, unless that holds masks
 
 
 class BaseMethod(Settings):

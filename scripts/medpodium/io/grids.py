@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from itertools import permutations
 
 import numpy as np
 
@@ -74,6 +75,14 @@ def align(volume: Volume, grid: Grid) -> np.ndarray:
         if _same_voxels(own, order, flipped, grid):
             return np.flip(volume.voxels.transpose(order), tuple(np.flatnonzero(flipped)))
     raise WrongGrid(f"is on a grid of {own}, but the reference is on one of {grid}")
+
+
+def upright(grid: Grid) -> tuple[list[int], list[int]]:
+    """The order and flips that bring the array's axes nearest to superior, posterior and left."""
+    # Row: a direction in space. Column: an axis of the array. Both in the order z, y, x.
+    cosines = _axes(grid).T[::-1]
+    axes = max(permutations(range(3)), key=lambda order: np.abs(cosines[range(3), order]).sum())
+    return list(axes), [way for way, axis in enumerate(axes) if cosines[way, axis] < 0]
 
 
 def _same_voxels(own: Grid, order: np.ndarray, flipped: np.ndarray, grid: Grid) -> bool:

@@ -6,13 +6,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from medpodium.config.methods import BASELINE_TABLE
 from medpodium.io.grids import Grid
 from medpodium.io.masks import write_mask
 from medpodium.io.matching import case_key
 from medpodium.io.tables import write_table
 from medpodium.io.volumes import is_volume, read_grid
-
-TABLE = "predictions.csv"
 
 
 def grid_of(image: Path, shape: Sequence[int]) -> Grid:
@@ -26,4 +25,5 @@ def save_mask(folder: Path, case: str, mask: np.ndarray, grid: Grid) -> None:
 
 def save_table(folder: Path, rows: pd.DataFrame) -> None:
     """Write a table that is indexed by case."""
-    write_table(rows.sort_index().rename_axis("case").reset_index(), folder / TABLE, exact=True)
+    table = rows.sort_index().rename_axis("case").reset_index()
+    write_table(table, folder / BASELINE_TABLE, exact=True)

@@ -1,13 +1,12 @@
 """Model inputs from MRI and other volumes: a cube round the anatomy, in one orientation."""
 
 from collections.abc import Sequence
-from itertools import permutations
 from pathlib import Path
 
 import numpy as np
 
 from medpodium.io.errors import FileError
-from medpodium.io.grids import Grid
+from medpodium.io.grids import upright
 from medpodium.io.volumes import read_volume
 from medpodium.preprocess.prepared import Crop, Prepared
 from medpodium.preprocess.window import Window, resize
@@ -49,11 +48,3 @@ def _bounds(anatomy: np.ndarray) -> tuple[list[int], list[int]]:
         start.append(max(int(filled[0]) - margin, 0))
         stop.append(min(int(filled[-1]) + 1 + margin, length))
     return start, stop
-
-
-def upright(grid: Grid) -> tuple[list[int], list[int]]:
-    """The order and flips that bring the array's axes nearest to superior, posterior and left."""
-    # Row: a direction in space. Column: an axis of the array. Both in the order z, y, x.
-    cosines = np.reshape(grid.direction or np.eye(3), (3, 3))[::-1, ::-1]
-    axes = max(permutations(range(3)), key=lambda order: np.abs(cosines[range(3), order]).sum())
-    return list(axes), [way for way, axis in enumerate(axes) if cosines[way, axis] < 0]

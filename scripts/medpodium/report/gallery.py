@@ -61,6 +61,10 @@ class Gallery:
     def cases(self) -> pd.DataFrame:
         return self._table("cases.csv", flags=["used"])
 
+    @cached_property
+    def findings(self) -> pd.DataFrame:
+        return self._table("audit.csv")
+
     def tasks(self) -> list[dict[str, Any]]:
         return [self._task(name) for name in self.description["methods"]]
 
@@ -68,12 +72,12 @@ class Gallery:
         task = parse_task(self.description["definition"]["tasks"][name])
         cases = scored_cases(self.cases[self.cases["used"] & (self.cases["task"] == name)])
         problems = self._table(f"{name}/problems.csv").query("status != 'extra'")
-        methods = []
+        by_case, methods = cases.set_index("case"), []
         for rank, method in self._table(f"{name}/leaderboard.csv")[["rank", "method"]].to_numpy():
             # One method's own table, since that of all methods may not fit in memory.
             own = self.results / "work" / self.name / "tasks" / name / "methods" / method
             picks = pick_cases(task, load_table(own / "scores.csv", numbers=["value"]))
-            rows = cases.set_index("case").loc[[pick.case for pick in picks]]
+            rows = by_case.loc[[pick.case for pick in picks]]
             if isinstance(task, Segmentation):
                 masks, _ = masks_by_case(Path(self.locations["predictions"][name][method]), cases)
                 panels = [self._overlays(row, masks[case], task) for case, row in rows.iterrows()]
@@ -93,7 +97,7 @@ class Gallery:
 
     def pairs(self) -> Excerpt:
         """The audit's findings about two cases, the gravest first."""
-        findings = self._table("audit.csv").query("case != '' and other_case != ''")
+        findings = self.findings.query("case != '' and other_case != ''")
         pairs = findings.drop_duplicates(["case", "other_case"])
         exhibits = []
         for pair in pairs.head(MOST_PAIRS).itertuples():
@@ -107,7 +111,7 @@ class Gallery:
 
     def singles(self) -> Excerpt:
         """The audit's findings about one case."""
-        return _listed(self._table("audit.csv").query("case != '' and other_case == ''"))
+        return _listed(self.findings.query("case != '' and other_case == ''"))
 
     def crops(self) -> Excerpt:
         """Images before and after preprocessing, flagged ones first. `total` counts the flagged."""

@@ -10,11 +10,10 @@ import numpy as np
 from PIL import Image, ImageColor, ImageDraw
 
 from medpodium.io.folders import VIDEO_SUFFIXES
-from medpodium.io.grids import Grid, Volume, align
+from medpodium.io.grids import Grid, Volume, align, upright
 from medpodium.io.images import read_picture
 from medpodium.io.video import read_frames
 from medpodium.io.volumes import is_volume, read_volume
-from medpodium.preprocess.scans import upright
 
 SIDE = 256
 # Okabe and Ito's colours, which colour-blind readers can tell apart.

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from medpodium.config.files import is_demo
-from medpodium.config.methods import Network, Predictions
+from medpodium.config.methods import BASELINE_TABLE, Network, Predictions
 from medpodium.config.resolve import Benchmark, Config
 from medpodium.config.tasks import AnyTask, Segmentation
 from medpodium.data.inventory import Source, take_inventory
@@ -95,7 +95,7 @@ class BenchmarkPlan:
         method = self.benchmark.methods[task][name]
         masks = isinstance(self.task(task), Segmentation)
         if not isinstance(method, Predictions):
-            return self.answers(task, name) / ("" if masks else "predictions.csv")
+            return self.answers(task, name) / ("" if masks else BASELINE_TABLE)
         if not is_demo(method.predictions):
             return Path(method.predictions)
         team = method.predictions.partition(":")[2]
