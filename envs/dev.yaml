@@ -12,8 +12,20 @@ dependencies:
   - python-isal=1.8.0
   - numba=0.68.0
   - av=17.0.0
+  - pydicom=3.0.2
+  - gdcm=3.2.4
   - pytorch-cpu=2.10.0
+  - torchvision=0.25.0=cpu*
   - safetensors=0.8.0
+  - timm=1.0.27
+  - monai=1.5.2
+  - einops=0.8.2
+  - segmentation-models-pytorch=0.5.0
+  - huggingface_hub=1.32.0
+  - onnxruntime=1.24.2
+  - onnx=1.21.0
+  - pooch=1.9.0
+  - tqdm=4.70.1
   - jinja2=3.1.6
   - pyyaml=6.0.3
   - typer=0.27.3
@@ -29,3 +41,5 @@ dependencies:
   - pip=26.2.1
   - pip:
       - surface-distance==0.1
+      - kagglehub==1.0.4
+      - synapseclient==4.14.0

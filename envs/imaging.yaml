@@ -10,6 +10,9 @@ dependencies:
   - py-opencv=4.13.0=headless*
   - pillow=12.3.0
   - python-isal=1.8.0
-  - numba=0.68.0
   - av=17.0.0
+  - pydicom=3.0.2
+  - gdcm=3.2.4
+  - numba=0.68.0
   - jinja2=3.1.6
+  - onnxruntime=1.24.2

@@ -5,9 +5,19 @@ dependencies:
   - numpy=2.5.4
   - pandas=3.0.6
   - pydantic=2.14.1
+  - scipy=1.18.1
   - simpleitk=2.5.6
   - py-opencv=4.13.0=headless*
   - pillow=12.3.0
   - python-isal=1.8.0
+  - av=17.0.0
+  - pydicom=3.0.2
+  - gdcm=3.2.4
   - pytorch-cpu=2.10.0
+  - torchvision=0.25.0=cpu*
   - safetensors=0.8.0
+  - timm=1.0.27
+  - monai=1.5.2
+  - einops=0.8.2
+  - segmentation-models-pytorch=0.5.0
+  - huggingface_hub=1.32.0

@@ -6,7 +6,6 @@ from pathlib import Path
 ROOT = Path(workflow.basedir)
 sys.path.insert(0, str(ROOT / "scripts"))
 
-from medpodium.config.methods import Predictions
 from medpodium.config.resolve import load_config
 from medpodium.io.errors import InputError
 from medpodium.workflow.code import code_digest
@@ -77,21 +76,16 @@ def task_of(wildcards):
     return plan_of(wildcards).task(wildcards.task)
 
 
-def methods_of(wildcards):
-    return plan_of(wildcards).benchmark.methods[wildcards.task]
+def entry_of(wildcards):
+    return plan_of(wildcards).entries[wildcards.task][wildcards.method]
 
 
 def method_of(wildcards):
-    return methods_of(wildcards)[wildcards.method]
-
-
-def trainee_of(wildcards):
-    settings = {"recipe": method_of(wildcards).recipe, "task": task_of(wildcards).outline()}
-    return settings | plan_of(wildcards).model_input()
+    return entry_of(wildcards).method
 
 
 def submission_of(wildcards):
-    return plan_of(wildcards).submissions.get((wildcards.task, wildcards.method), {})
+    return plan_of(wildcards).submissions[wildcards.task, wildcards.method]
 
 
 def scoring_threads(wildcards):
@@ -99,8 +93,8 @@ def scoring_threads(wildcards):
     return 4 if task_of(wildcards).kind == "segmentation" and not plan_of(wildcards).made_up else 1
 
 
-def drawn_data(wildcards):
-    return [f"{WORK}/demo"] if plan_of(wildcards).made_up else []
+def made_data(wildcards):
+    return plan_of(wildcards).data.made_by_rules
 
 
 def fold_weights(wildcards):
@@ -109,15 +103,14 @@ def fold_weights(wildcards):
 
 
 def own_predictions(wildcards):
-    """A baseline's predictions, which a rule makes. Ready-made ones are no rule's output."""
-    if isinstance(method_of(wildcards), Predictions):
-        return []
-    return [str(plan_of(wildcards).answers(wildcards.task, wildcards.method))]
+    """The predictions that a rule makes. Ready-made ones are no rule's output."""
+    answers = plan_of(wildcards).answers(wildcards.task, wildcards.method)
+    return [str(answers)] if answers else []
 
 
 def for_each_method(name):
     return lambda wildcards: collect(
-        f"{METHOD_WORK}/{name}", method=sorted(methods_of(wildcards)), **wildcards
+        f"{METHOD_WORK}/{name}", method=plan_of(wildcards).entries[wildcards.task], **wildcards
     )
 
 

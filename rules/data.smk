@@ -23,7 +23,7 @@ rule list_cases:
     """Read a benchmark's layout into one table, with a digest of each file."""
     input:
         RECORD_BEGUN,
-        drawn_data,
+        made_data,
     output:
         f"{WORK}/inventory.csv",
     log:
@@ -34,8 +34,8 @@ rule list_cases:
     resources:
         mem_mb=2000,
     params:
-        source=lambda wildcards: plan_of(wildcards).source(),
-        data=lambda wildcards: plan_of(wildcards).data_digest,
+        source=lambda wildcards: plan_of(wildcards).data.source(),
+        data=lambda wildcards: plan_of(wildcards).data.digest,
         code=code("list_cases", "tables"),
     script:
         "../scripts/list_cases.py"

@@ -2,14 +2,14 @@ report: "captions/workflow.rst"
 
 
 DESCRIPTIONS = {name: plan.description() for name, plan in PLANS.items()}
-TRAINING = [name for name, plan in PLANS.items() if plan.trains]
+PREPARED = [name for name, plan in PLANS.items() if plan.prepares]
 
 
 rule report:
     """Draw the page that can be published, with its figures and tables."""
     input:
         collect([CASES, "results/{benchmark}/audit.csv"], benchmark=PLANS),
-        collect("results/{benchmark}/preprocessing.csv", benchmark=TRAINING),
+        collect("results/{benchmark}/preprocessing.csv", benchmark=PREPARED),
         for_each_task("results/{benchmark}/{task}/leaderboard.csv"),
         for_each_task("results/{benchmark}/{task}/stability.csv"),
         for_each_task("results/{benchmark}/{task}/significance.csv"),
@@ -50,15 +50,15 @@ rule report_cases:
     """Draw the private page: each method's cases, the audit's pairs and the preprocessing."""
     input:
         collect([CASES, "results/{benchmark}/audit.csv"], benchmark=PLANS),
-        collect("results/{benchmark}/preprocessing.csv", benchmark=TRAINING),
-        collect(f"{WORK}/inputs/index.csv", benchmark=TRAINING),
+        collect("results/{benchmark}/preprocessing.csv", benchmark=PREPARED),
+        collect(f"{WORK}/inputs/index.csv", benchmark=PREPARED),
         for_each_task("results/{benchmark}/{task}/leaderboard.csv"),
         for_each_task("results/{benchmark}/{task}/problems.csv"),
         [
             f"{METHOD_WORK}/scores.csv".format(benchmark=name, task=task, method=method)
             for name, plan in PLANS.items()
-            for task, methods in plan.benchmark.methods.items()
-            for method in sorted(methods)
+            for task, entries in plan.entries.items()
+            for method in entries
         ],
     output:
         page="results/report/cases.html",

@@ -25,7 +25,7 @@ rule score:
         cases=CASES,
         truth=f"{TASK_WORK}/truth.csv",
         predictions=own_predictions,
-        drawn=drawn_data,
+        data=made_data,
     output:
         scores=f"{METHOD_WORK}/scores.csv",
         problems=f"{METHOD_WORK}/problems.csv",

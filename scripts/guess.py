@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 with logged(snakemake.log[0]):
     predict_trivially(
-        Trivial.model_validate(snakemake.params.recipe),
+        Trivial.model_validate(snakemake.params.method),
         parse_task(snakemake.params.task),
         load_cases(Path(snakemake.input.cases), snakemake.wildcards.task),
         folds=snakemake.params.folds,

@@ -68,7 +68,7 @@ def single(benchmark, task, method, **keys):
         (
             "baseline: line",
             "baseline: majority",
-            "does no measurement. Choose from: mean, line, small_cnn.",
+            "does no measurement. Choose from: mean, line.",
         ),
         (
             "baseline: line",
@@ -130,8 +130,8 @@ def test_each_path_starts_at_the_file_that_holds_it(load, tmp_path):
     config = load(CONFIG, tmp_path / "more/b.yaml", seed=7)
     methods = config.benchmarks["feta"].methods["biometry"]
     assert {name: (method.predictions, method.competes) for name, method in methods.items()} == {
-        "ours": (str(tmp_path / "a.csv"), True),
-        "b": (str(tmp_path / "more/b.csv"), False),
+        "ours": ([str(tmp_path / "a.csv")], True),
+        "b": ([str(tmp_path / "more/b.csv")], False),
     }
     assert config.seed == 7
 

@@ -24,7 +24,7 @@ def _digests_in_a_scratch_folder(tmp_path_factory, monkeypatch):
 
 
 def definition(name):
-    return validate(Definition, read_yaml(ROOT / f"config/benchmarks/{name}.yaml"), name)
+    return validate(Definition, read_yaml(ROOT / f"config/benchmarks/{name}.yaml", {}), name)
 
 
 def inventory(name, data, *required, split=""):

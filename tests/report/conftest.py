@@ -54,7 +54,7 @@ class Run:
         write_table(pd.concat(self.cases), self.results / "own/cases.csv")
         write_table(tabulate(self.findings), self.results / "own/audit.csv")
         definition = Definition(tasks=self.tasks, **self.settings).model_dump(mode="json")
-        facts = {"made_up": self.made_up, "trains": self.trains}
+        facts = {"made_up": self.made_up, "prepares": self.trains}
         return {"definition": definition, "methods": self.methods} | facts
 
     def load(self):

@@ -23,6 +23,7 @@ PACKAGES = {
     "isal": "python-isal",
     "llvmlite": "numba",
     "markupsafe": "jinja2",
+    "segmentation_models_pytorch": "segmentation-models-pytorch",
     "torch": "pytorch-cpu",
 }
 STAGES = ["io", "config", "data", "audit", "preprocess", "models", "score", "rank", "report"]
@@ -42,7 +43,10 @@ def imported_by(path):
 
 def pinned(environment):
     listed = yaml.safe_load((ROOT / "envs" / f"{environment}.yaml").read_text())["dependencies"]
-    return {entry.partition("=")[0]: entry for entry in listed if isinstance(entry, str)}
+    pins = [
+        pin for entry in listed for pin in (entry["pip"] if isinstance(entry, dict) else [entry])
+    ]
+    return {pin.partition("=")[0]: pin for pin in pins}
 
 
 @pytest.mark.parametrize("rule", RULES)
@@ -66,7 +70,9 @@ def test_an_environment_holds_what_its_scripts_import(rule):
 
 def test_the_tests_run_on_the_versions_that_the_rules_do():
     for path in ROOT.glob("envs/*.yaml"):
-        assert pinned(path.stem).items() <= pinned("dev").items()
+        pins = pinned(path.stem)
+        pins.pop("ultralytics", None)  # its licence keeps it in an environment of its own
+        assert pins.items() <= pinned("dev").items()
 
 
 @pytest.mark.workflow

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterable
-from typing import Any, Literal, get_args, get_origin
+from typing import Annotated, Any, Literal, get_args, get_origin
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from medpodium.io.errors import suggestion
+
+Seed = Annotated[int, Field(ge=0, lt=2**32)]
 
 
 class Settings(BaseModel):
@@ -25,10 +27,11 @@ class Settings(BaseModel):
     def _known_keys_only(cls, given: Any) -> Any:
         if not isinstance(given, dict):
             return given
+        fields = {field.alias or name: field for name, field in cls.model_fields.items()}
         for key in given:
-            require_choice("key", str(key), cls.model_fields)
+            require_choice("key", str(key), fields)
         return {
-            key: spelt_as(value, fixed_words(cls.model_fields[key].annotation))
+            key: spelt_as(value, fixed_words(fields[key].annotation))
             for key, value in given.items()
         }
 

@@ -1,6 +1,5 @@
 """YAML files, read into settings with plain messages for what is wrong."""
 
-import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeVar
@@ -9,12 +8,10 @@ import yaml
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from medpodium.io.errors import FileError, InputError, nearest, suggestion
+from medpodium.config.paths import PathKeys, anchor_paths
+from medpodium.io.errors import FileError, InputError, suggestion
 
 Model = TypeVar("Model", bound=BaseModel)
-
-DEMO = "demo"
-_PATH_KEYS = {"data", "definition", "predictions", "cases"}
 _KEPT_TAGS = ("tag:yaml.org,2002:merge", "tag:yaml.org,2002:null")
 _EXPECTED = {
     "dict_type": "keys with values",
@@ -46,7 +43,7 @@ class _TextLoader(yaml.CSafeLoader):
         return super().construct_mapping(node, deep)
 
 
-def read_yaml(path: Path) -> dict[str, Any]:
+def read_yaml(path: Path, path_keys: PathKeys) -> dict[str, Any]:
     """A file's keys and values, with each relative path made to start at the file's folder."""
     try:
         content = yaml.load(path.read_bytes(), _TextLoader)
@@ -61,22 +58,7 @@ def read_yaml(path: Path) -> dict[str, Any]:
         raise FileError(path, "is not UTF-8 text") from error
     if not isinstance(content, dict):
         raise FileError(path, "holds no keys with values")
-    return anchor_paths(content, path.parent)
-
-
-def anchor_paths(content: Mapping[str, Any], folder: Path) -> dict[str, Any]:
-    anchored = dict(content)
-    for key, value in content.items():
-        if isinstance(value, Mapping):
-            anchored[key] = anchor_paths(value, folder)
-        elif key in _PATH_KEYS and isinstance(value, str) and value and not is_demo(value):
-            anchored[key] = str(folder.absolute() / os.path.expanduser(value))  # noqa: PTH111
-    return anchored
-
-
-def is_demo(location: str) -> bool:
-    """Whether a path's place is taken by `demo`, or by a made-up team such as `demo:hasty`."""
-    return location.partition(":")[0] == DEMO
+    return anchor_paths(content, path.parent, path_keys)
 
 
 def overlay(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
@@ -116,22 +98,3 @@ def _explain(fault: ErrorDetails) -> str:
         return f"unknown value '{given}'. {suggestion(str(given), choices)}"
     expected = _EXPECTED.get(kind, fault["msg"].removeprefix("Input should be "))
     return f"expected {expected}, not {given!r:.80}"
-
-
-def require_path(path: Path, folder: bool) -> None:
-    """Raise ValueError unless `path` is a folder or a file, as asked."""
-    if not path.exists():
-        guess = _nearest_path(path)
-        raise ValueError(f"{path} does not exist." + (f" Did you mean {guess}?" if guess else ""))
-    if path.is_dir() != folder:
-        raise ValueError(f"{path} should be a {'folder' if folder else 'file'}")
-
-
-def _nearest_path(path: Path) -> Path | None:
-    if path.exists():
-        return path
-    parent = _nearest_path(path.parent)
-    if parent is None or not parent.is_dir() or not os.access(parent, os.R_OK):
-        return None
-    name = nearest(path.name, (entry.name for entry in parent.iterdir()))
-    return parent / name if name else None

@@ -1,107 +1,109 @@
 """The kinds of method that a config can enter for a task."""
 
-from typing import Annotated, ClassVar, Literal
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any
 
-from pydantic import BeforeValidator, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import BeforeValidator, Field, NonNegativeInt
 
-from medpodium.config.base import Settings, require_choice
-from medpodium.config.definition import Size
+from medpodium.config import paths
+from medpodium.config.architectures import NETWORKS
+from medpodium.config.base import ONE_OR_MANY, require_choice
+from medpodium.config.method import BaseMethod, Outsider, Setting, require_kind
+from medpodium.config.networks import Network
+from medpodium.config.outside import Command, Onnx, PythonClass
+from medpodium.config.tasks import Measurement, Segmentation
 
+DEMO_TEAMS = ("careful", "hasty", "broken")
 # The kinds of task that each baseline serves.
-TRIVIAL = {
+TRIVIAL: dict[str, tuple[str, ...]] = {
     "majority": ("classification", "segmentation"),
     "constant": ("classification", "segmentation"),
     "mean": ("measurement",),
     "line": ("measurement",),
 }
-NETWORKS = {
-    "small_cnn": ("classification", "measurement"),
-    "small_unet": ("segmentation",),
-}
-BASELINES = TRIVIAL | NETWORKS
-BASELINE_TABLE = "predictions.csv"  # in a baseline's folder, unless that holds masks
 
 
-class BaseMethod(Settings):
-    """What all kinds of method have in common."""
-
-    # Keys that say how a method is shown, and so never cause it to be run again.
-    DISPLAY: ClassVar[set[str]] = {"ranked", "trained_on"}
-
-    ranked: bool = True
-    """`false` shows the method without letting it move anyone's rank or penalty."""
-
-    @property
-    def competes(self) -> bool:
-        return self.ranked
-
-    @property
-    def recipe(self) -> dict[str, object]:
-        """The settings that the predictions depend on."""
-        return self.model_dump(exclude=self.DISPLAY)
-
-
-class Predictions(BaseMethod):
+class Predictions(Outsider):
     """Predictions made elsewhere."""
 
-    predictions: str
-    """A folder of masks, or for other kinds of task a table."""
-    trained_on: Literal["other_data", "other_folds", "these_cases"] | None = None
-    """Required where there is no official test set. `these_cases` is shown and not ranked."""
-    positive: str | None = None
-    """The class, by name, that the table's `probability` and its label 1 stand for."""
+    PATHS = {"predictions"}
 
-    @property
-    def competes(self) -> bool:
-        return self.ranked and self.trained_on != "these_cases"
+    predictions: Annotated[list[str], ONE_OR_MANY, Field(min_length=1, max_length=100)]
+    """A table, a folder or an archive. A list of them is several runs, shown as one row."""
+
+    def runs(self) -> Mapping[str, BaseMethod]:
+        if len(self.predictions) == 1:
+            return {"": self}
+        return {
+            str(number): self.model_copy(update={"predictions": [path]})
+            for number, path in enumerate(self.predictions, 1)
+        }
+
+    def check(self, setting: Setting) -> None:
+        for path in self.predictions:
+            if not paths.is_demo(path):
+                paths.require_path(Path(path), folder=isinstance(setting.task, Segmentation))
+            elif setting.made_up:
+                require_choice("team", path, (f"demo:{team}" for team in DEMO_TEAMS))
+            else:
+                raise ValueError(f"'{path}' is a made-up team, which needs 'data: demo'")
+        super().check(setting)
 
 
 class Trivial(BaseMethod):
     """A baseline that never looks at an image."""
+
+    ANSWERS = "guesses"
 
     baseline: str
     """`majority`, `constant`, `mean` or `line`."""
     label: NonNegativeInt = 0
     """The label that `constant` gives to every case or pixel."""
 
-
-class Network(BaseMethod):
-    """A network that the pipeline trains from scratch."""
-
-    baseline: str
-    """`small_cnn` or `small_unet`."""
-    size: Size | None = None
-    """The size that the network works at. By default the model input, halved until small."""
-    width: PositiveInt = 16
-    """The number of channels of the first layer."""
-    epochs: PositiveInt = 20
-    """Passes over the training cases. The one with the best validation loss is kept."""
-    batch_size: PositiveInt | None = None
-    """Cases in one step. By default 8, or 2 for segmenting volumes."""
-    learning_rate: PositiveFloat = 3e-3
-    """The peak of AdamW's one-cycle schedule."""
-    threads: PositiveInt = 1
-    """CPU threads. Results depend on this number, so `--cores` does not change it."""
+    def check(self, setting: Setting) -> None:
+        task = setting.task
+        require_kind(self.baseline, TRIVIAL, task)
+        if self.label and self.baseline != "constant":
+            raise ValueError("only the baseline 'constant' takes a 'label'")
+        if isinstance(task, Measurement):
+            if self.baseline == "line" and not task.covariate:
+                raise ValueError("'line' needs a 'covariate' in the task's definition")
+            return
+        labels = [0, *task.labels] if isinstance(task, Segmentation) else range(len(task.classes))
+        require_choice("label", str(self.label), map(str, labels))
 
 
-AnyMethod = Predictions | Trivial | Network
+AnyMethod = Predictions | Trivial | Network | Onnx | PythonClass | Command
+_KINDS: dict[str, type[AnyMethod]] = {
+    "predictions": Predictions,
+    "onnx": Onnx,
+    "python": PythonClass,
+    "command": Command,
+}
 
 
 def parse_method(fields: object) -> AnyMethod:
     """A method of the kind that its keys imply."""
     if not isinstance(fields, dict) or not fields:
         raise ValueError("a method looks like {predictions: PATH} or {baseline: NAME}")
-    if "predictions" in fields:
-        return Predictions.model_validate(fields)
+    for key, kind in _KINDS.items():
+        if key in fields:
+            return kind.model_validate(fields)
     if "baseline" in fields:
-        fields = fields | {"baseline": str(fields["baseline"]).lower()}
-        require_choice("baseline", fields["baseline"], BASELINES)
-        return (Trivial if fields["baseline"] in TRIVIAL else Network).model_validate(fields)
+        return _parse_baseline(fields)
+    known = {name for kind in (*_KINDS.values(), Trivial, Network) for name in kind.model_fields}
     for key in fields:
-        require_choice(
-            "key", key, Predictions.model_fields | Trivial.model_fields | Network.model_fields
-        )
-    raise ValueError("a method needs the key 'predictions' or 'baseline'")
+        require_choice("key", key, sorted(known))
+    raise ValueError(f"a method needs one of the keys baseline, {', '.join(_KINDS)}")
+
+
+def _parse_baseline(fields: dict[str, Any]) -> AnyMethod:
+    if paths.is_class(str(fields["baseline"])):
+        return Network.model_validate(fields)
+    name = str(fields["baseline"]).lower()
+    require_choice("baseline", name, [*TRIVIAL, *NETWORKS])
+    return (Trivial if name in TRIVIAL else Network).model_validate(fields | {"baseline": name})
 
 
 Method = Annotated[AnyMethod, BeforeValidator(parse_method)]

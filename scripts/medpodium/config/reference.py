@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from medpodium.config import methods, run, tasks
+from medpodium.config import methods, networks, run, tasks
 from medpodium.config.base import fixed_words
 from medpodium.config.definition import Definition
 
@@ -22,7 +22,7 @@ _SECTIONS: dict[str, type[BaseModel]] = {
     "Config: a task": run.TaskRun,
     "Method: ready-made predictions": methods.Predictions,
     "Method: trivial baseline": methods.Trivial,
-    "Method: network": methods.Network,
+    "Method: network": networks.Network,
     "Definition": Definition,
     "Definition: any task": tasks.BaseTask,
     "Definition: classification": tasks.Classification,

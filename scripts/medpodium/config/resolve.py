@@ -6,16 +6,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from medpodium.config import files
+from medpodium.config import files, paths
 from medpodium.config.base import require_choice
-from medpodium.config.definition import Definition, Evaluation, sides
-from medpodium.config.methods import BASELINES, AnyMethod, Network, Predictions, Trivial
-from medpodium.config.run import BenchmarkRun, Run, TaskRun
-from medpodium.config.tasks import AnyTask, Classification, Measurement, Segmentation
+from medpodium.config.definition import Definition
+from medpodium.config.method import Setting
+from medpodium.config.methods import AnyMethod
+from medpodium.config.roi import Roi
+from medpodium.config.run import BenchmarkRun, Device, Run, TaskRun
+from medpodium.config.sources import DataSource, choose_evaluation, locate_data
+from medpodium.config.tasks import AnyTask
 from medpodium.io.errors import InputError
-from medpodium.io.tables import read_table
 
-DEMO_TEAMS = ("careful", "hasty", "broken")
 _RESERVED_NAMES = ("report", "work", "logs", "readme.md")
 
 
@@ -24,7 +25,8 @@ class Benchmark:
     """One benchmark as a run uses it. The run's own choices are already in the definition."""
 
     definition: Definition
-    data: Path | None  # a folder or a table of cases; None for made-up data
+    data: DataSource
+    roi: Roi | None
     subgroups: list[str]
     methods: dict[str, dict[str, AnyMethod]]  # by task, then name
 
@@ -33,24 +35,27 @@ class Benchmark:
 class Config:
     seed: int
     resamples: int
+    device: Device
     benchmarks: dict[str, Benchmark]
 
 
 def load_config(
-    paths: Sequence[Path], built_in: Path, overrides: Mapping[str, Any] | None = None
+    configs: Sequence[Path], built_in: Path, overrides: Mapping[str, Any] | None = None
 ) -> Config:
     """Merge config files in order, then `overrides`. `built_in` holds the shipped definitions."""
     content: dict[str, Any] = {}
-    for path in paths:
-        content = files.overlay(content, files.read_yaml(path))
-    content = files.overlay(content, files.anchor_paths(overrides or {}, Path()))
-    source = " + ".join(map(str, paths))
+    for path in configs:
+        content = files.overlay(content, files.read_yaml(path, paths.CONFIG_PATHS))
+    content = files.overlay(
+        content, paths.anchor_paths(overrides or {}, Path(), paths.CONFIG_PATHS)
+    )
+    source = " + ".join(map(str, configs))
     run = files.validate(Run, content, source)
     benchmarks = {
         name: _resolve(name, run.benchmarks[name], built_in, f"{source}: benchmarks.{name}")
         for name in run.benchmarks
     }
-    return Config(run.seed, run.resamples, benchmarks)
+    return Config(run.seed, run.resamples, run.device, benchmarks)
 
 
 @contextmanager
@@ -66,9 +71,13 @@ def _resolve(name: str, run: BenchmarkRun, built_in: Path, place: str) -> Benchm
     with _at(place):
         path = _definition_path(name, run, built_in)
         definition = _read_definition(path, run.split)
-        data = _data_path(run, definition)
+        data = locate_data(run, definition)
         changes = run.model_dump(include={"folds", "input_size"}, exclude_none=True)
-        changes["evaluation"] = _evaluation(definition, run)
+        changes["evaluation"] = choose_evaluation(run, definition)
+        if run.folds and changes["evaluation"] != "cross_validation":
+            raise ValueError("'folds' has no effect here, since a test set is scored")
+        if run.roi and definition.modality != "ultrasound":
+            raise ValueError("'roi' crops ultrasound clips, and this benchmark has none")
     tasks = {}
     for task, task_run in run.tasks.items():
         with _at(f"{place}.tasks"):
@@ -80,11 +89,11 @@ def _resolve(name: str, run: BenchmarkRun, built_in: Path, place: str) -> Benchm
         Definition, content | changes | {"tasks": content["tasks"] | tasks}, place
     )
     methods = {task: task_run.methods for task, task_run in run.tasks.items()}
-    benchmark = Benchmark(definition, data, run.subgroups, methods)
+    benchmark = Benchmark(definition, data, run.roi, run.subgroups, methods)
     for task, entered in methods.items():
         for method_name, method in entered.items():
             with _at(f"{place}.tasks.{task}.methods.{method_name}"):
-                _check_method(method, definition.tasks[task], benchmark)
+                method.check(Setting(definition, task, data.made_up))
     return benchmark
 
 
@@ -98,12 +107,12 @@ def _definition_path(name: str, run: BenchmarkRun, built_in: Path) -> Path:
         except ValueError as error:
             raise ValueError(f"{error} A benchmark of your own needs 'definition'.") from error
         return built_in / f"{name}.yaml"
-    files.require_path(Path(run.definition), folder=False)
+    paths.require_path(Path(run.definition), folder=False)
     return Path(run.definition)
 
 
 def _read_definition(path: Path, split: str | None) -> Definition:
-    content = files.read_yaml(path)
+    content = files.read_yaml(path, paths.DEFINITION_PATHS)
     definition = files.validate(Definition, content, str(path))
     if not definition.splits:
         if split:
@@ -113,34 +122,6 @@ def _read_definition(path: Path, split: str | None) -> Definition:
     require_choice("split", split, definition.splits)
     content = files.overlay(content, definition.splits[split] | {"split": split})
     return files.validate(Definition, content, str(path))
-
-
-def _data_path(run: BenchmarkRun, definition: Definition) -> Path | None:
-    if definition.cases:
-        if run.data:
-            raise ValueError("'data' is not needed: the definition's 'cases' names the files")
-        files.require_path(Path(definition.cases), folder=False)
-        return Path(definition.cases)
-    if not run.data:
-        raise ValueError("the key 'data' is missing. Give the data folder, or 'demo'.")
-    if run.data == files.DEMO:
-        return None
-    data = Path(run.data)
-    if data.is_file() or (data.name == "download" and not data.exists()):
-        raise ValueError("'data' must be a folder. Download and unpack the data set first.")
-    files.require_path(data, folder=True)
-    return data
-
-
-def _evaluation(definition: Definition, run: BenchmarkRun) -> Evaluation:
-    evaluation = definition.evaluation or "cross_validation"
-    if definition.cases and "split" in read_table(Path(definition.cases), ["case"], ["split"]):
-        if definition.evaluation not in (None, "test_set"):
-            raise ValueError(f"{definition.cases} has a 'split' column, which {evaluation} ignores")
-        evaluation = "test_set"
-    if run.folds and evaluation != "cross_validation":
-        raise ValueError("'folds' has no effect here, since a test set is scored")
-    return evaluation
 
 
 def _require_task(name: str, definition: Definition) -> None:
@@ -161,55 +142,3 @@ def _with_protocol(task: AnyTask, run: TaskRun) -> dict[str, Any]:
     others.pop(name, None)
     shown = {"metrics": task.shown_metrics}
     return task.model_dump() | chosen | shown | {"protocol": name, "other_protocols": others}
-
-
-def _check_method(method: AnyMethod, task: AnyTask, benchmark: Benchmark) -> None:
-    if isinstance(method, Predictions):
-        _check_predictions(method, task, benchmark)
-        return
-    if task.kind not in BASELINES[method.baseline]:
-        suited = ", ".join(name for name, kinds in BASELINES.items() if task.kind in kinds)
-        raise ValueError(f"'{method.baseline}' does no {task.kind}. Choose from: {suited}.")
-    if isinstance(method, Network):
-        sides(method.size or [1], benchmark.definition.modality)
-    else:
-        _check_trivial(method, task)
-
-
-def _check_trivial(method: Trivial, task: AnyTask) -> None:
-    if method.label and method.baseline != "constant":
-        raise ValueError("only the baseline 'constant' takes a 'label'")
-    if isinstance(task, Measurement):
-        if method.baseline == "line" and not task.covariate:
-            raise ValueError("'line' needs a 'covariate' in the task's definition")
-        return
-    labels = [0, *task.labels] if isinstance(task, Segmentation) else range(len(task.classes))
-    require_choice("label", str(method.label), map(str, labels))
-
-
-def _check_predictions(method: Predictions, task: AnyTask, benchmark: Benchmark) -> None:
-    if not files.is_demo(method.predictions):
-        files.require_path(Path(method.predictions), folder=isinstance(task, Segmentation))
-    elif benchmark.data is None:
-        require_choice("team", method.predictions, (f"demo:{team}" for team in DEMO_TEAMS))
-    else:
-        raise ValueError(f"'{method.predictions}' is a made-up team, which needs 'data: demo'")
-    if method.trained_on is None and benchmark.definition.evaluation != "test_set":
-        raise ValueError(
-            "there is no official test set, so this method may have trained on the cases that "
-            "are scored. State 'trained_on': other_data, other_folds or these_cases."
-        )
-    _check_positive(method.positive, task)
-
-
-def _check_positive(positive: str | None, task: AnyTask) -> None:
-    if not isinstance(task, Classification) or len(task.classes) > 2:
-        if positive:
-            raise ValueError("'positive' is for tasks with two classes")
-    elif positive:
-        require_choice("class", positive.casefold(), (name.casefold() for name in task.classes))
-    elif task.ask_positive:
-        raise ValueError(
-            "sources disagree on this task's positive class. State 'positive', the class that "
-            f"the probabilities are of: {' or '.join(task.classes)}."
-        )

@@ -1,13 +1,17 @@
 """A run's config, as the user writes it."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
-from pydantic import Field, NonNegativeInt
+from pydantic import Field
 
-from medpodium.config.base import FOLDER_NAMES, ONE_OR_MANY, Settings
+from medpodium.config.base import FOLDER_NAMES, ONE_OR_MANY, Seed, Settings
 from medpodium.config.definition import Folds, Size
 from medpodium.config.methods import Method
+from medpodium.config.roi import Roi
+from medpodium.config.sources import DataSettings
 from medpodium.config.tasks import MetricNames, Scheme
+
+Device = Literal["auto", "cpu", "cuda"]
 
 
 class TaskRun(Settings):
@@ -23,19 +27,19 @@ class TaskRun(Settings):
     """A ranking scheme, in place of the protocol's."""
 
 
-class BenchmarkRun(Settings):
+class BenchmarkRun(DataSettings):
     """One benchmark of a run."""
 
     definition: str | None = None
     """The definition's file. Not needed under the names `erdes`, `qata`, `hrdc` and `feta`."""
-    data: str | None = None
-    """The data folder, or `demo` for made-up data. Not needed with the layout `table`."""
     split: str | None = None
     """One of the definition's `splits`."""
     folds: Folds | None = None
     """The number of folds, in place of the definition's."""
     input_size: Size | None = None
     """The size of the model input, in place of the definition's."""
+    roi: Roi | None = None
+    """Given, it says that the clips are raw, and how to crop them to the eye."""
     subgroups: Annotated[list[str], ONE_OR_MANY] = []
     """Columns of the case table by which to rank again."""
     tasks: Annotated[dict[str, TaskRun], Field(min_length=1)]
@@ -45,9 +49,11 @@ class BenchmarkRun(Settings):
 class Run(Settings):
     """A whole config file."""
 
-    seed: Annotated[NonNegativeInt, Field(lt=2**32)] = 0
+    seed: Seed = 0
     """Seeds the folds, training, resampling and made-up data."""
     resamples: Annotated[int, Field(ge=100, le=100_000)] = 1000
     """Bootstrap resamples behind the intervals."""
+    device: Device = "auto"
+    """Where networks run. `auto` takes a GPU if the machine that starts the run has one."""
     benchmarks: Annotated[dict[str, BenchmarkRun], FOLDER_NAMES, Field(min_length=1)]
     """The benchmarks to run, by name."""

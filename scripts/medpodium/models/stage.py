@@ -13,7 +13,7 @@ from torch import nn
 from medpodium.audit.folds import deal, strata_of
 from medpodium.config.base import Settings
 from medpodium.config.definition import Modality, sides
-from medpodium.config.methods import Network
+from medpodium.config.networks import Network
 from medpodium.config.tasks import Segmentation, Task
 from medpodium.data.table import scored_cases, training_cases
 from medpodium.io.digests import digest_of
@@ -90,7 +90,7 @@ def train_fold(
         raise InputError(f"No training case with a readable image is left for fold {fold}.")
     read = pd.concat([training.assign(role="train"), validation.assign(role="val")])
     columns = ["role", "input", *read.filter(regex="^truth")]
-    settings = [trainee.recipe.recipe, trainee.task.outline(), trainee.size, fold, seed, code]
+    settings = [trainee.recipe.settings, trainee.task.outline(), trainee.size, fold, seed, code]
     key = digest_of(settings, read[columns].to_numpy().tolist())
     kept = weights.parent / "checkpoints" / f"{fold}-{key}.safetensors"
     if kept.exists():

@@ -8,7 +8,7 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from medpodium.config.methods import Network
+from medpodium.config.networks import Network
 from medpodium.io.errors import InputError
 from medpodium.models.objectives import Objective
 from medpodium.models.samples import Samples

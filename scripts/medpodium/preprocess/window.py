@@ -57,25 +57,33 @@ class Window:
         content[placed] = source[inside]
         return np.flip(content.transpose(self.axes), tuple(self.flipped)) if self.axes else content
 
+    def spread(self, values: np.ndarray, outside: float = 0) -> np.ndarray:
+        """One of a model's maps on the source's grid, with `outside` where it saw nothing."""
+        spread = np.full(self.source_shape, outside, np.float32)
+        spread[self._overlap()[0]] = self._turned_back(values)
+        return spread
+
     def paste(self, scores: np.ndarray) -> np.ndarray:
         """A model's score maps, one for each class, as the winning class on the source's grid."""
-        if self.axes:
-            scores = np.flip(scores, tuple(axis + 1 for axis in self.flipped))
-            scores = scores.transpose(0, *(np.argsort(self.axes) + 1))
-        inside, placed = self._overlap()
         classes = np.zeros(self.source_shape, np.min_scalar_type(len(scores)))
-        classes[inside] = _winners(resize(each, self.shape)[placed] for each in scores)
+        classes[self._overlap()[0]] = winners(map(self._turned_back, scores))
         return classes
 
+    def _turned_back(self, values: np.ndarray) -> np.ndarray:
+        """The part of a model's map that lies on the source, in the source's pixels."""
+        if self.axes:
+            values = np.flip(values, tuple(self.flipped)).transpose(np.argsort(self.axes))
+        return resize(values, self.shape)[self._overlap()[1]]
 
-def _winners(score_maps: Iterator[np.ndarray]) -> np.ndarray:
+
+def winners(score_maps: Iterator[np.ndarray]) -> np.ndarray:
     """An argmax that holds one map at a time."""
     best = next(score_maps).copy()
-    winners = np.zeros(best.shape, np.uint16)
+    numbers = np.zeros(best.shape, np.uint16)
     for number, scores in enumerate(score_maps, 1):
-        np.putmask(winners, scores > best, number)
+        np.putmask(numbers, scores > best, number)
         np.maximum(best, scores, out=best)
-    return winners
+    return numbers
 
 
 def resize(array: np.ndarray, size: Sequence[int]) -> np.ndarray:

@@ -115,7 +115,7 @@ class Gallery:
 
     def crops(self) -> Excerpt:
         """Images before and after preprocessing, flagged ones first. `total` counts the flagged."""
-        if not self.description["trains"]:
+        if not self.description["prepares"]:
             return Excerpt([], 0)
         crops = self._table("preprocessing.csv", numbers=["x0", "y0", "x1", "y1"])
         digests = self.cases[["case", "image", "image_digest"]].drop_duplicates(["case", "image"])

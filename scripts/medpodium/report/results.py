@@ -177,7 +177,7 @@ def load_benchmark(name: str, description: Mapping[str, Any], results: Path) -> 
         )
         tasks.append(own)
     statuses = {}
-    if description["trains"]:
+    if description["prepares"]:
         statuses = load_table(folder / "preprocessing.csv")["status"].value_counts().to_dict()
     return BenchmarkResults(
         name, definition["title"], tasks, definition, description["made_up"], statuses
