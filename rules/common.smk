@@ -108,6 +108,14 @@ def own_predictions(wildcards):
     return [str(answers)] if answers else []
 
 
+def sources_of(wildcards):
+    """The scores of the methods under `from`, and their predictions where a rule makes those."""
+    plan = plan_of(wildcards)
+    sources = plan.sources(wildcards.task, wildcards.method)
+    files = [(plan.folder(*source) / "scores.csv", plan.answers(*source)) for source in sources]
+    return [str(path) for pair in files for path in pair if path]
+
+
 def for_each_method(name):
     return lambda wildcards: collect(
         f"{METHOD_WORK}/{name}", method=plan_of(wildcards).entries[wildcards.task], **wildcards

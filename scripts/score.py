@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from medpodium.config.tasks import parse_task
 from medpodium.data.table import load_cases
 from medpodium.io.tables import write_table
-from medpodium.score.stage import score_method
+from medpodium.score.stage import Submission, score_method
 from medpodium.workflow.job import logged
 
 if TYPE_CHECKING:
@@ -21,8 +21,12 @@ if __name__ == "__main__":  # workers that are spawned import this file again
             snakemake.params.metrics,
             load_cases(Path(snakemake.input.cases), task),
             data=Path(locations["data"]),
-            predictions=Path(locations["predictions"][task][method]),
-            positive=snakemake.params.submission.get("positive"),
+            submission=Submission(
+                Path(locations["predictions"][task][method]),
+                answers=next(map(Path, snakemake.input.predictions), None),
+                positive=snakemake.params.submission["positive"],
+                team=snakemake.params.submission["team"],
+            ),
             cores=snakemake.threads,
         )
         write_table(scores, Path(snakemake.output.scores), exact=True)

@@ -56,7 +56,6 @@ def single(benchmark, task, method, **keys):
             "prediction",
             "ours: unknown key 'prediction'. Did you mean 'predictions'?",
         ),
-        ("a.csv", "feta_2.4", "feta_2.4 should be a file"),
         ("a.csv", "'demo:hasty'", "needs 'data: demo'"),
         (
             "other_data",

@@ -3,9 +3,13 @@ import pandas as pd
 import pytest
 from PIL import Image
 
-from medpodium.config.tasks import Segmentation
+from medpodium.config.tasks import Classification, Measurement, Segmentation
 from medpodium.io.errors import FileError
-from medpodium.score.stage import masks_by_case, score_method
+from medpodium.io.grids import Grid
+from medpodium.io.masks import write_mask
+from medpodium.io.matching import masks_by_case
+from medpodium.io.submitted import unpack_predictions
+from medpodium.score.stage import Submission, score_method
 
 TASK = Segmentation(labels={1: "lesion"})
 CASES = pd.DataFrame(
@@ -24,7 +28,7 @@ def score(folder, *names, shape=(2, 2)):
         Image.fromarray(np.array([[255, 255], [0, 0]], np.uint8)).save(folder / name)
     for name in names:
         Image.new("L", shape, 255).save(folder / "team" / name)
-    return score_method(TASK, ["f1"], CASES, folder, folder / "team", None, 1)
+    return score_method(TASK, ["f1"], CASES, folder, Submission(folder / "team"), 1)
 
 
 @pytest.mark.parametrize("name", ["1.png", "mask_x1.png", "t1.png"])
@@ -62,3 +66,68 @@ def test_names_that_fit_two_cases_are_matched_only_if_one_way_is_complete(tmp_pa
     (tmp_path / "0.png").touch()
     with pytest.raises(FileError, match="1.png: could be the mask of case '1' or of '2'"):
         masks_by_case(tmp_path, cases)
+
+
+LENGTHS = Measurement(truth=["LCC", "HV"])
+SUBJECTS = pd.DataFrame({"case": ["sub-1", "sub-2", "sub-3"], "split": "test"}).assign(
+    truth_LCC="10", truth_HV="20", truth="1"
+)
+
+
+def test_fetas_files_are_read_case_by_case_and_a_broken_one_costs_its_case_alone(tmp_path):
+    marks = np.zeros((3, 3, 12), np.uint8)
+    marks[1, 1, [0, 11]] = 1
+    for case in ("sub-1", "sub-2"):
+        path = tmp_path / case / "anat" / f"{case}_rec-mial_T2w_meas.nii.gz"
+        write_mask(path, marks, Grid(marks.shape, (1.0, 1.0, 1.0)))
+    (tmp_path / "sub-1/anat/sub-1_rec-mial_T2w_biom.csv").write_text("\tLCC\tHV\n0\t12\t15\n")
+    (tmp_path / "sub-3_biom.csv").write_text("<html>")
+    scores, problems = score_method(LENGTHS, [], SUBJECTS, tmp_path, Submission(tmp_path), 1)
+    errors = scores.query("metric == 'error_percent'").dropna()
+    assert errors[["case", "label", "value"]].to_numpy().tolist() == [
+        ["sub-1", "LCC", 20],
+        ["sub-1", "HV", 25],
+        ["sub-2", "LCC", 10],
+    ]
+    assert problems.to_numpy().tolist() == [
+        ["sub-2", "missing", "'HV' is blank"],
+        ["sub-3", "unreadable", "sub-3_biom.csv has none of the columns LCC, HV"],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("task", "good"),
+    [
+        (LENGTHS, "case,LCC,HV\nsub-1,1,1"),
+        (Classification(classes=["a", "b"]), "case,label\nsub-1,a"),
+        (Classification(classes=["a", "b", "c"]), "case,label\nsub-1,a"),
+    ],
+)
+def test_a_team_with_nothing_usable_keeps_every_row_and_stops_nobody(tmp_path, task, good):
+    (tmp_path / "good.csv").write_text(good)
+    (tmp_path / "bad.csv").write_text("id,answer\n1,2")
+    (usable, _), (scores, problems) = (
+        score_method(task, [], SUBJECTS, tmp_path, Submission(tmp_path / name, team=True), 1)
+        for name in ("good.csv", "bad.csv")
+    )
+    rows = ["case", "label", "metric"]
+    assert scores[rows].to_numpy().tolist() == usable[rows].to_numpy().tolist()
+    assert scores["value"].isna().all()
+    assert set(problems["status"]) == {"unreadable"}
+    assert problems["detail"].iloc[0].startswith("bad.csv has no column 'case'")
+    with pytest.raises(FileError, match="has no column 'case'"):
+        score_method(task, [], SUBJECTS, tmp_path, Submission(tmp_path / "bad.csv"), 1)
+
+
+def test_a_broken_reference_stops_a_teams_scoring_too(tmp_path):
+    (tmp_path / "team").mkdir()
+    with pytest.raises(FileError, match="t1.png"):
+        score_method(TASK, ["dice"], CASES, tmp_path, Submission(tmp_path / "team", team=True), 1)
+
+
+def test_a_damaged_archive_is_named_by_scoring(tmp_path):
+    (tmp_path / "a.zip").write_text("<html>")
+    unpack_predictions(tmp_path / "a.zip", tmp_path / "job/files")
+    submission = Submission(tmp_path / "job/files", tmp_path / "job")
+    with pytest.raises(FileError, match="^a.zip: is damaged"):
+        score_method(LENGTHS, [], SUBJECTS, tmp_path, submission, 1)

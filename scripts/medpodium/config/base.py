@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Annotated, Any, Literal, get_args, get_origin
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic.fields import FieldInfo
 
 from medpodium.io.errors import suggestion
 
@@ -27,13 +28,20 @@ class Settings(BaseModel):
     def _known_keys_only(cls, given: Any) -> Any:
         if not isinstance(given, dict):
             return given
-        fields = {field.alias or name: field for name, field in cls.model_fields.items()}
+        fields = keys_of(cls)
         for key in given:
             require_choice("key", str(key), fields)
         return {
             key: spelt_as(value, fixed_words(fields[key].annotation))
             for key, value in given.items()
         }
+
+
+def keys_of(*models: type[BaseModel]) -> dict[str, FieldInfo]:
+    """The fields of any of these models, by the keys that users write."""
+    return {
+        field.alias or name: field for model in models for name, field in model.model_fields.items()
+    }
 
 
 def fixed_words(annotation: object) -> list[str]:
@@ -60,10 +68,14 @@ ONE_OR_MANY = BeforeValidator(
 )
 
 
+def fits_a_folder(name: str) -> bool:
+    return bool(re.fullmatch(r"[^\W_][\w.+-]*( [\w.+-]+)*", name)) and len(name.encode()) <= 150
+
+
 def _fit_for_folders(named: dict[str, Any]) -> dict[str, Any]:
     seen: dict[str, str] = {}
     for name in named:
-        if not re.fullmatch(r"[^\W_][\w.+-]*( [\w.+-]+)*", name) or len(name.encode()) > 150:
+        if not fits_a_folder(name):
             raise ValueError(
                 f"the name '{name}' cannot be used. Start with a letter or digit, and go on with "
                 "those, spaces and _ . + - for 150 characters at most."

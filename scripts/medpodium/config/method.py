@@ -8,6 +8,7 @@ from medpodium.config.definition import Definition
 from medpodium.config.tasks import AnyTask, Classification
 
 BASELINE_TABLE = "predictions.csv"  # in a folder of answers, unless that holds masks
+UNPACKED = "files"  # in a folder of answers, an archive's content
 TrainedOn = Literal["other_data", "other_folds", "these_cases"]
 
 

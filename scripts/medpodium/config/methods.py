@@ -8,11 +8,13 @@ from pydantic import BeforeValidator, Field, NonNegativeInt
 
 from medpodium.config import paths
 from medpodium.config.architectures import NETWORKS
-from medpodium.config.base import ONE_OR_MANY, require_choice
+from medpodium.config.base import ONE_OR_MANY, keys_of, require_choice
+from medpodium.config.derived import FROM_MASKS, Ensemble, FromMasks
 from medpodium.config.method import BaseMethod, Outsider, Setting, require_kind
 from medpodium.config.networks import Network
 from medpodium.config.outside import Command, Onnx, PythonClass
 from medpodium.config.tasks import Measurement, Segmentation
+from medpodium.io.submitted import split_at_archive
 
 DEMO_TEAMS = ("careful", "hasty", "broken")
 # The kinds of task that each baseline serves.
@@ -27,6 +29,7 @@ TRIVIAL: dict[str, tuple[str, ...]] = {
 class Predictions(Outsider):
     """Predictions made elsewhere."""
 
+    ANSWERS = "unpacked"
     PATHS = {"predictions"}
 
     predictions: Annotated[list[str], ONE_OR_MANY, Field(min_length=1, max_length=100)]
@@ -43,12 +46,19 @@ class Predictions(Outsider):
     def check(self, setting: Setting) -> None:
         for path in self.predictions:
             if not paths.is_demo(path):
-                paths.require_path(Path(path), folder=isinstance(setting.task, Segmentation))
+                _require_predictions(Path(path), isinstance(setting.task, Segmentation))
             elif setting.made_up:
                 require_choice("team", path, (f"demo:{team}" for team in DEMO_TEAMS))
             else:
                 raise ValueError(f"'{path}' is a made-up team, which needs 'data: demo'")
+        if len(set(self.predictions)) < len(self.predictions):
+            raise ValueError("'predictions' lists one path twice")
         super().check(setting)
+
+
+def _require_predictions(path: Path, masks: bool) -> None:
+    if not split_at_archive(path):
+        paths.require_path(path, folder=True if masks else None)
 
 
 class Trivial(BaseMethod):
@@ -74,12 +84,13 @@ class Trivial(BaseMethod):
         require_choice("label", str(self.label), map(str, labels))
 
 
-AnyMethod = Predictions | Trivial | Network | Onnx | PythonClass | Command
+AnyMethod = Predictions | Trivial | Network | Onnx | PythonClass | Command | Ensemble | FromMasks
 _KINDS: dict[str, type[AnyMethod]] = {
     "predictions": Predictions,
     "onnx": Onnx,
     "python": PythonClass,
     "command": Command,
+    "ensemble": Ensemble,
 }
 
 
@@ -92,9 +103,8 @@ def parse_method(fields: object) -> AnyMethod:
             return kind.model_validate(fields)
     if "baseline" in fields:
         return _parse_baseline(fields)
-    known = {name for kind in (*_KINDS.values(), Trivial, Network) for name in kind.model_fields}
     for key in fields:
-        require_choice("key", key, sorted(known))
+        require_choice("key", key, keys_of(*_KINDS.values(), Trivial, Network))
     raise ValueError(f"a method needs one of the keys baseline, {', '.join(_KINDS)}")
 
 
@@ -102,8 +112,9 @@ def _parse_baseline(fields: dict[str, Any]) -> AnyMethod:
     if paths.is_class(str(fields["baseline"])):
         return Network.model_validate(fields)
     name = str(fields["baseline"]).lower()
-    require_choice("baseline", name, [*TRIVIAL, *NETWORKS])
-    return (Trivial if name in TRIVIAL else Network).model_validate(fields | {"baseline": name})
+    require_choice("baseline", name, [*TRIVIAL, *FROM_MASKS, *NETWORKS])
+    kind = Trivial if name in TRIVIAL else FromMasks if name in FROM_MASKS else Network
+    return kind.model_validate(fields | {"baseline": name})
 
 
 Method = Annotated[AnyMethod, BeforeValidator(parse_method)]

@@ -4,20 +4,30 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from medpodium.config import files, paths
 from medpodium.config.base import require_choice
 from medpodium.config.definition import Definition
-from medpodium.config.method import Setting
+from medpodium.config.derived import Derived
+from medpodium.config.method import Outsider, Setting
 from medpodium.config.methods import AnyMethod
 from medpodium.config.roi import Roi
 from medpodium.config.run import BenchmarkRun, Device, Run, TaskRun
 from medpodium.config.sources import DataSource, choose_evaluation, locate_data
+from medpodium.config.submissions import find_teams
 from medpodium.config.tasks import AnyTask
 from medpodium.io.errors import InputError
 
 _RESERVED_NAMES = ("report", "work", "logs", "readme.md")
+
+
+class Entrants(NamedTuple):
+    """Who takes part in a task."""
+
+    methods: dict[str, AnyMethod]
+    teams: list[str]  # those of the methods that come from `submissions`
+    skipped: list[str]  # teams that have nothing for this task
 
 
 @dataclass(frozen=True)
@@ -28,7 +38,12 @@ class Benchmark:
     data: DataSource
     roi: Roi | None
     subgroups: list[str]
-    methods: dict[str, dict[str, AnyMethod]]  # by task, then name
+    entrants: dict[str, Entrants]  # by task
+
+    @property
+    def methods(self) -> dict[str, dict[str, AnyMethod]]:
+        """By task, then name."""
+        return {task: each.methods for task, each in self.entrants.items()}
 
 
 @dataclass(frozen=True)
@@ -88,13 +103,53 @@ def _resolve(name: str, run: BenchmarkRun, built_in: Path, place: str) -> Benchm
     definition = files.validate(
         Definition, content | changes | {"tasks": content["tasks"] | tasks}, place
     )
-    methods = {task: task_run.methods for task, task_run in run.tasks.items()}
-    benchmark = Benchmark(definition, data, run.roi, run.subgroups, methods)
-    for task, entered in methods.items():
-        for method_name, method in entered.items():
+    entrants = {}
+    for task, task_run in run.tasks.items():
+        entrants[task] = _enter(task_run, Setting(definition, task, data.made_up), place)
+    for task, entered in entrants.items():
+        for method_name, method in entered.methods.items():
             with _at(f"{place}.tasks.{task}.methods.{method_name}"):
-                method.check(Setting(definition, task, data.made_up))
-    return benchmark
+                behind = _behind(entrants, [(task, method_name)])
+            if any(getattr(each, "trained_on", None) == "these_cases" for each in behind):
+                entered.methods[method_name] = method.model_copy(update={"ranked": False})
+    return Benchmark(definition, data, run.roi, run.subgroups, entrants)
+
+
+def _enter(run: TaskRun, setting: Setting, place: str) -> Entrants:
+    place = f"{place}.tasks.{setting.task_name}"
+    for name, method in run.methods.items():
+        with _at(f"{place}.methods.{name}"):
+            method.check(setting)
+    if not run.submissions:
+        return Entrants(dict(run.methods), [], [])
+    with _at(f"{place}.submissions"):
+        teams, skipped = find_teams(run.submissions, setting)
+        for name in teams.keys() & run.methods.keys():
+            raise ValueError(f"a team is called '{name}', and so is one of the methods")
+        if not teams and not run.methods:
+            raise ValueError("no team has anything for this task")
+    own = {name: _beside_teams(method) for name, method in run.methods.items()}
+    return Entrants({**own, **teams}, sorted(teams), skipped)
+
+
+def _beside_teams(method: AnyMethod) -> AnyMethod:
+    """An organiser's baselines and ensembles take no prize, unless the config says so."""
+    if isinstance(method, Outsider) or method.ranked is not None:
+        return method
+    return method.model_copy(update={"ranked": False})
+
+
+def _behind(entrants: Mapping[str, Entrants], trail: list[tuple[str, str]]) -> list[AnyMethod]:
+    """The methods that the last of `trail` draws on, however indirectly."""
+    task, name = trail[-1]
+    method, found = entrants[task].methods[name], []
+    for source in method.named(task) if isinstance(method, Derived) else []:
+        require_choice("task", source[0], entrants)
+        require_choice("method", source[1], entrants[source[0]].methods)
+        if source in trail:
+            raise ValueError(f"'from' leads in a circle, back to '{source[1]}'")
+        found += [entrants[source[0]].methods[source[1]], *_behind(entrants, [*trail, source])]
+    return found
 
 
 def _definition_path(name: str, run: BenchmarkRun, built_in: Path) -> Path:

@@ -1,14 +1,15 @@
 """A run's config, as the user writes it."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from medpodium.config.base import FOLDER_NAMES, ONE_OR_MANY, Seed, Settings
 from medpodium.config.definition import Folds, Size
 from medpodium.config.methods import Method
 from medpodium.config.roi import Roi
 from medpodium.config.sources import DataSettings
+from medpodium.config.submissions import Submissions
 from medpodium.config.tasks import MetricNames, Scheme
 
 Device = Literal["auto", "cpu", "cuda"]
@@ -17,14 +18,22 @@ Device = Literal["auto", "cpu", "cuda"]
 class TaskRun(Settings):
     """One task of a run."""
 
-    methods: Annotated[dict[str, Method], FOLDER_NAMES, Field(min_length=1)]
+    methods: Annotated[dict[str, Method], FOLDER_NAMES] = {}
     """The methods by name."""
+    submissions: Submissions | None = None
+    """A folder in which each entry is one team, or `{path: FOLDER}` with keys for all teams."""
     protocol: str | None = None
     """One of the task's named protocols, in place of its default."""
     rank_by: MetricNames | None = None
     """Metrics to rank by, in place of the protocol's."""
     scheme: Scheme | None = None
     """A ranking scheme, in place of the protocol's."""
+
+    @model_validator(mode="after")
+    def _someone_takes_part(self) -> Self:
+        if not self.methods and not self.submissions:
+            raise ValueError("a task needs 'methods' or 'submissions'")
+        return self
 
 
 class BenchmarkRun(DataSettings):

@@ -8,7 +8,7 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -19,12 +19,13 @@ from medpodium.io.folders import whole_file
 from medpodium.io.grids import Grid
 from medpodium.io.masks import write_mask
 from medpodium.io.matching import case_key
+from medpodium.io.submitted import save_failures as save_failures
 from medpodium.io.tables import write_table
 from medpodium.io.volumes import is_volume, read_grid
 from medpodium.preprocess.window import Window
 
-FAILURES = "failures.csv"
 TIMES = "times.csv"
+Chance = TypeVar("Chance")
 
 
 class Chances(NamedTuple):
@@ -79,8 +80,8 @@ def _chances_file(folder: Path, case: str) -> Path:
     return folder / "chances" / f"{case_key(case)}.npz"
 
 
-def class_row(task: Classification, chances: Sequence[float]) -> dict[str, float]:
-    """A case's cells in the table of predictions, from the probability of each class."""
+def class_row(task: Classification, chances: Sequence[Chance]) -> dict[str, Chance]:
+    """The cells of a case, or the columns of all, from the probability of each class."""
     if len(task.classes) == 2:
         return {"probability": chances[1]}
     return {f"probability_{name}": p for name, p in zip(task.classes, chances, strict=True)}
@@ -90,12 +91,6 @@ def save_table(folder: Path, rows: pd.DataFrame) -> None:
     """Write a table that is indexed by case."""
     table = rows.sort_index().rename_axis("case").reset_index()
     write_table(table, folder / BASELINE_TABLE, exact=True)
-
-
-def save_failures(folder: Path, failures: Mapping[str, tuple[str, str]]) -> None:
-    """Record the status and the cause of each case that has no answer."""
-    rows = [(case, *why) for case, why in sorted(failures.items())]
-    write_table(pd.DataFrame(rows, columns=["case", "status", "detail"]), folder / FAILURES)
 
 
 def save_times(folder: Path, seconds: Mapping[str, float]) -> None:

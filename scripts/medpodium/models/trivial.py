@@ -76,7 +76,7 @@ def _measure(
     answers = pd.DataFrame(values.mean().to_dict(), asked["case"])
     if method.baseline == "mean":
         return answers
-    x, new_x = (_covariate(cases, str(task.covariate), data) for cases in (known, asked))
+    x, new_x = (covariate_values(cases, str(task.covariate), data) for cases in (known, asked))
     for name in task.truth:
         both = values[name].notna().to_numpy() & ~np.isnan(x)
         if len(np.unique(x[both])) > 1:
@@ -85,7 +85,7 @@ def _measure(
     return answers
 
 
-def _covariate(cases: pd.DataFrame, name: str, data: Path) -> np.ndarray:
+def covariate_values(cases: pd.DataFrame, name: str, data: Path) -> np.ndarray:
     if name not in cases:
         raise InputError(f"{data} has no column '{name}', on which the baseline 'line' is fitted.")
     try:

@@ -19,11 +19,15 @@ _KEEP_ONE = "Keep only the prediction, under 'label' or as probabilities."
 
 
 def score_classes(
-    path: Path, truth: pd.Series, task: Classification, positive: str | None = None
+    path: Path | None, truth: pd.Series, task: Classification, positive: str | None = None
 ) -> tuple[pd.DataFrame, list[str]]:
     """The scores, and the ids that are no case. `truth` holds class numbers by case."""
     binary = len(task.classes) == 2
     columns = ["probability"] if binary else [f"probability_{name}" for name in task.classes]
+    numbered = columns if binary else [f"probability_{n}" for n in range(len(columns))]
+    if path is None:
+        blank = truth.to_frame("truth").reindex(columns=["truth", "predicted", *numbered])
+        return as_scores(blank, pd.DataFrame(columns=["status", "detail"], dtype=str), ""), []
     table = read_table(path, ["case"], ["label", *columns])
     given = _given_columns(table, task, columns, path)
     rows, extra = match_rows(table[["case", *given]], list(truth.index), path)
@@ -40,9 +44,7 @@ def score_classes(
         chances = chances.apply(_complement) if flipped else chances
         decided = ((values["probability"] >= 0.5) != flipped).astype(float)
     else:
-        chances = chances.set_axis(
-            [f"probability_{n}" for n in range(len(columns))], axis="columns"
-        )
+        chances = chances.set_axis(numbered, axis="columns")
         decided = pd.Series(chances.fillna(0).to_numpy().argmax(axis=1), rows.index)
     if "label" in given:
         both = (verdict["status"] == "ok") & chances.notna().all(axis="columns")

@@ -6,9 +6,23 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from medpodium.io.errors import FileError
-from medpodium.io.folders import stem
+from medpodium.io.errors import FileError, some
+from medpodium.io.folders import list_files, stem
+from medpodium.io.submitted import TABLE_SUFFIXES
 from medpodium.io.tables import is_blank, one_row_each
+
+NO_PREDICTION = "there is no prediction"
+
+
+def find_table(path: Path) -> Path:
+    """The table that `path` is, or the one table in that folder."""
+    if not path.is_dir():
+        return path
+    names = list_files(path, TABLE_SUFFIXES)
+    if len(names) != 1:
+        found = f"{len(names)}: {some(names)}" if names else "none"
+        raise FileError(path, f"should hold one table of predictions (.csv), and holds {found}")
+    return path / names[0]
 
 
 def match_rows(
@@ -42,10 +56,18 @@ def judge(cells: pd.DataFrame, values: pd.DataFrame, expected: str) -> pd.DataFr
     return verdict
 
 
+def with_causes(scores: pd.DataFrame, causes: pd.DataFrame) -> pd.DataFrame:
+    """Say why a case is absent, where `causes` knows its `status` and `detail`."""
+    explained = (scores["detail"] == NO_PREDICTION) & scores["case"].isin(causes.index)
+    for column in ("status", "detail") if explained.any() else ():
+        scores[column] = scores[column].mask(explained, scores["case"].map(causes[column]))
+    return scores
+
+
 def as_scores(values: pd.DataFrame, verdict: pd.DataFrame, label: str) -> pd.DataFrame:
     """The long table, from one column for each metric. Both arguments are indexed by case."""
     verdict = verdict.reindex(values.index)
-    verdict = verdict.fillna({"status": "missing", "detail": "there is no prediction"})
+    verdict = verdict.fillna({"status": "missing", "detail": NO_PREDICTION})
     kept = values.astype(float).where(verdict["status"] == "ok", axis="index")
     scores = kept.rename_axis(index="case", columns="metric").stack().rename("value").reset_index()
     scores.insert(1, "label", label)

@@ -17,6 +17,7 @@ from medpodium.io.labels import resize_labels, strangers_in
 from medpodium.io.masks import read_mask
 from medpodium.score.comparison import MaskScoring, compare
 from medpodium.score.overlap import count_overlap
+from medpodium.score.predictions import NO_PREDICTION
 from medpodium.score.workers import map_cases
 
 __all__ = ["BlankReference", "MaskScoring", "describe_references", "score_cases", "score_methods"]
@@ -129,7 +130,7 @@ def _score_prediction(
         return Outcome(truth.grid.unit, [status] * regions, values, detail)
 
     if path is None:
-        return failure("missing", "there is no prediction")
+        return failure("missing", NO_PREDICTION)
     try:
         prediction = read_mask(path, scoring.labels)
     except FileError as error:

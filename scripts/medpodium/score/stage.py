@@ -1,7 +1,9 @@
 """Scoring one task of a benchmark: its truth once, and each method against it."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -9,9 +11,11 @@ from medpodium.config import metrics as catalogue
 from medpodium.config.tasks import AnyTask, Classification, Measurement, Segmentation
 from medpodium.data.table import blank_shape, measurements, scored_cases
 from medpodium.io.errors import FileError, some
-from medpodium.io.matching import case_key, match_masks
+from medpodium.io.matching import masks_by_case
+from medpodium.io.submitted import BAD_ARCHIVE, load_failures
 from medpodium.score.classification import score_classes
 from medpodium.score.measurement import score_measurements
+from medpodium.score.predictions import NO_PREDICTION, find_table, with_causes
 from medpodium.score.segmentation import (
     BlankReference,
     MaskScoring,
@@ -32,31 +36,61 @@ def describe_truth(task: AnyTask, cases: pd.DataFrame, data: Path, cores: int) -
     return describe_references(_references(cases, data), _scoring(task, ["dice"]), cores)
 
 
+class Submission(NamedTuple):
+    """Where a method's predictions are, and how to take them."""
+
+    predictions: Path
+    answers: Path | None = None  # the folder of the job that made them, which says what went wrong
+    positive: str | None = None
+    team: bool = False  # with no usable prediction, it fails every case and stops nobody
+
+
 def score_method(
     task: AnyTask,
     metrics: Sequence[str],
     cases: pd.DataFrame,
     data: Path,
-    predictions: Path,
-    positive: str | None,
+    submission: Submission,
     cores: int,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """A method's scores, and its problems: each failed case and each id that is no case."""
-    cases = scored_cases(cases)
-    if isinstance(task, Classification):
-        truth = cases.set_index("case")["truth"].astype(int)
-        scores, extra = score_classes(predictions, truth, task, positive)
-    elif isinstance(task, Measurement):
-        scores, extra = score_measurements(predictions, measurements(cases, task.truth))
-    else:
-        masks, extra = masks_by_case(predictions, cases)
-        scores = score_cases(_references(cases, data), masks, _scoring(task, metrics), cores)
+    cases, causes = scored_cases(cases), load_failures(submission.answers)
+    score = partial(_score, task, metrics, cases, data, submission.positive, cores)
+    try:
+        for name, cause in causes.loc[causes["status"] == BAD_ARCHIVE, "detail"].items():
+            raise FileError(str(name), cause)
+        scores, extra = score(submission.predictions)
+    except FileError as error:
+        if not submission.team:
+            raise
+        scores, extra = score(None)  # a broken reference raises again
+        scores = scores.assign(status="unreadable", detail=f"{error.path.name} {error.cause}")
+    scores = with_causes(scores, causes)
     failed = scores[scores["status"].isin(catalogue.FAILURES)]
-    if len(failed) == len(scores):
-        raise FileError(predictions, _explain_total_failure(failed, extra))
+    if len(failed) == len(scores) and not submission.team:
+        raise FileError(submission.predictions, _explain_total_failure(failed, extra))
     ignored = pd.DataFrame({"case": extra, "status": "extra", "detail": "is not a scored case"})
     problems = pd.concat([failed[["case", "status", "detail"]].drop_duplicates(), ignored])
     return scores.drop(columns="detail"), problems
+
+
+def _score(
+    task: AnyTask,
+    metrics: Sequence[str],
+    cases: pd.DataFrame,
+    data: Path,
+    positive: str | None,
+    cores: int,
+    predictions: Path | None,
+) -> tuple[pd.DataFrame, list[str]]:
+    """The scores, and the ids that are no case. With no predictions, every case is missing."""
+    if isinstance(task, Classification):
+        truth = cases.set_index("case")["truth"].astype(int)
+        return score_classes(predictions and find_table(predictions), truth, task, positive)
+    if isinstance(task, Measurement):
+        return score_measurements(predictions, measurements(cases, task.truth))
+    masks, extra = masks_by_case(predictions, cases) if predictions else ({}, [])
+    return score_cases(_references(cases, data), masks, _scoring(task, metrics), cores), extra
 
 
 def _references(cases: pd.DataFrame, data: Path) -> dict[str, Reference]:
@@ -73,29 +107,8 @@ def _scoring(task: Segmentation, metrics: Sequence[str]) -> MaskScoring:
     return MaskScoring(sorted(task.labels), names, task.regions, task.tolerance_mm)
 
 
-def masks_by_case(folder: Path, cases: pd.DataFrame) -> tuple[dict[str, Path], list[str]]:
-    """Masks by case, and the other files. All are named after the cases, images or references."""
-    keys = cases[["case", "image", "truth"]].map(case_key).set_axis(cases["case"])
-    for twice in keys["case"][keys["case"].duplicated()]:
-        raise FileError(folder, f"cannot tell two cases apart, which both match files as '{twice}'")
-    namings = [keys[column] for column in keys if keys[column].is_unique]
-    masks, extra = match_masks(folder, set().union(*namings))
-    owners = ({key: case for case, key in naming.items() if key in masks} for naming in namings)
-    best, *others = sorted(owners, key=len, reverse=True)
-    for other in others:
-        in_doubt = len(best) < len(cases) or len(other) == len(cases)
-        for key in (key for key in best if in_doubt and other.get(key, best[key]) != best[key]):
-            raise FileError(
-                masks[key],
-                f"could be the mask of case '{best[key]}' or of '{other[key]}', as one is named "
-                "like the other's file. Give the cases other names, or their files' own.",
-            )
-    unused = [path.name for key, path in masks.items() if key not in best]
-    return {case: masks[key] for key, case in best.items()}, sorted(map(case_key, extra + unused))
-
-
 def _explain_total_failure(failed: pd.DataFrame, extra: list[str]) -> str:
-    tried = failed[failed["status"] != "missing"]
+    tried = failed[failed["detail"] != NO_PREDICTION]
     if len(tried):
         return (
             f"holds no usable prediction. For '{tried['case'].iloc[0]}': {tried['detail'].iloc[0]}"

@@ -5,29 +5,25 @@ digests of the files' content stand for them.
 """
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from medpodium.config.method import BASELINE_TABLE, BaseMethod
+from medpodium.config.method import BASELINE_TABLE, UNPACKED, BaseMethod
 from medpodium.config.methods import Predictions
 from medpodium.config.paths import is_demo
 from medpodium.config.resolve import Benchmark, Config
 from medpodium.config.tasks import AnyTask, Segmentation
-from medpodium.io.digests import digest_path
+from medpodium.io.digests import digest_files, digest_of, digest_path
+from medpodium.io.errors import FileError
+from medpodium.io.folders import list_files
+from medpodium.io.submitted import answer_files, split_at_archive
+from medpodium.workflow.entries import Entry, list_entries, sources_of
 from medpodium.workflow.sources import DataPlan
 
 WORK = "results/work"
-
-
-class Entry(NamedTuple):
-    """One run of one method, which a `{method}` wildcard stands for."""
-
-    name: str
-    run: str  # blank unless the method has several
-    method: BaseMethod
-    team: bool = False  # from `submissions`, so that no fault of its own may stop the run
 
 
 @dataclass(frozen=True)
@@ -56,15 +52,7 @@ class BenchmarkPlan:
 
     @cached_property
     def entries(self) -> dict[str, dict[str, Entry]]:
-        """Each task's runs, in the order of their methods' names, by the name of their folder."""
-        return {
-            task: {
-                f"{name}@{run}" if run else name: Entry(name, run, each)
-                for name, method in sorted(methods.items())
-                for run, each in method.runs().items()
-            }
-            for task, methods in self.benchmark.methods.items()
-        }
+        return {task: list_entries(self.benchmark, task) for task in self.benchmark.entrants}
 
     @property
     def prepares(self) -> bool:
@@ -97,16 +85,28 @@ class BenchmarkPlan:
         return self.work / "tasks" / task / "methods" / key
 
     def answers(self, task: str, key: str) -> Path | None:
-        """The folder that a rule fills with an entry's predictions, unless they are ready-made."""
+        """The folder that a rule fills with an entry's predictions, unless they lie ready."""
         method = self.entries[task][key].method
-        return None if isinstance(method, Predictions) else self.folder(task, key) / method.ANSWERS
+        if isinstance(method, Predictions) and not self.archive(task, key):
+            return None
+        return self.folder(task, key) / method.ANSWERS
+
+    def archive(self, task: str, key: str) -> tuple[Path, Path] | None:
+        """The archive of an entry's ready-made predictions, and their path in it."""
+        method = self.entries[task][key].method
+        if not isinstance(method, Predictions) or is_demo(method.predictions[0]):
+            return None
+        return split_at_archive(Path(method.predictions[0]))
 
     def predictions(self, task: str, key: str) -> Path:
         """The table or folder that an entry's scoring reads."""
         method = self.entries[task][key].method
         masks = isinstance(self.task(task), Segmentation)
+        answers = self.folder(task, key) / method.ANSWERS
         if not isinstance(method, Predictions):
-            return self.folder(task, key) / method.ANSWERS / ("" if masks else BASELINE_TABLE)
+            return answers / ("" if masks else BASELINE_TABLE)
+        if archive := self.archive(task, key):
+            return answers / UNPACKED / archive[1]
         if not is_demo(method.predictions[0]):
             return Path(method.predictions[0])
         team = method.predictions[0].partition(":")[2]
@@ -117,12 +117,46 @@ class BenchmarkPlan:
         """What scoring depends on beside its input files, by task and entry."""
         return {
             (task, key): {
-                "digest": _digest(entry.method),
+                "digest": self._digest(task, key),
                 "positive": getattr(entry.method, "positive", None),
                 "team": entry.team,
             }
             for task, entries in self.entries.items()
             for key, entry in entries.items()
+        }
+
+    def _digest(self, task: str, key: str) -> str:
+        """A digest of the files of ready-made predictions that the task reads."""
+        entry = self.entries[task][key]
+        if not isinstance(entry.method, Predictions):
+            return ""
+        if archive := self.archive(task, key):
+            return digest_of(digest_path(archive[0]), str(archive[1]))
+        if is_demo(entry.method.predictions[0]):
+            return entry.method.predictions[0]
+        path = Path(entry.method.predictions[0])
+        if not path.is_dir():
+            return digest_path(path)
+        try:
+            names = answer_files(list_files(path, ("",)), isinstance(self.task(task), Segmentation))
+        except FileError as error:
+            if not entry.team:
+                raise
+            return error.cause
+        return digest_of(digest_files(path, names))
+
+    def sources(self, task: str, key: str) -> list[tuple[str, str]]:
+        return sources_of(self.entries, task, key)
+
+    def derivation(self, task: str, key: str) -> dict[str, Any]:
+        sources = self.sources(task, key)
+        return {
+            "method": self.entries[task][key].method.settings,
+            "task": self.task(task).outline("covariate"),
+            "source_task": self.task(sources[0][0]).outline(),
+            "sources": [(*each, self.entries[each[0]][each[1]].name) for each in sources],
+            "submissions": [self.submissions[source] for source in sources],
+            "folds": self.folds,
         }
 
     def ranking(self, task: str) -> dict[str, Any]:
@@ -131,8 +165,8 @@ class BenchmarkPlan:
             "task": self.task(task).model_dump(mode="json"),
             "methods": [entry.name for entry in self.entries[task].values()],
             "runs": [entry.run for entry in self.entries[task].values()],
-            "teams": sorted({entry.name for entry in self.entries[task].values() if entry.team}),
-            "skipped": [],
+            "teams": self.benchmark.entrants[task].teams,
+            "skipped": self.benchmark.entrants[task].skipped,
             "unranked": sorted(name for name, method in methods.items() if not method.competes),
             "subgroups": self.benchmark.subgroups,
             "made_up": self.made_up,
@@ -159,7 +193,12 @@ class BenchmarkPlan:
 
     def locations(self) -> dict[str, Any]:
         """Paths for the scripts. Those of entries are by task, then by the entry's folder name."""
-        places = {"predictions": self.predictions, "folders": self.folder, "answers": self.answers}
+        places: dict[str, Callable[[str, str], Path | None]] = {
+            "predictions": self.predictions,
+            "folders": self.folder,
+            "answers": self.answers,
+            "archives": lambda task, key: (self.archive(task, key) or [None])[0],
+        }
         return self.data.locations() | {
             kind: {
                 task: {key: str(place(task, key) or "") for key in entries}
@@ -170,17 +209,12 @@ class BenchmarkPlan:
 
 
 def _describe(method: BaseMethod) -> dict[str, Any]:
-    described = method.model_dump(mode="json", include={"baseline", "trained_on", "ranked"})
+    described = method.model_dump(
+        mode="json", include={"baseline", "ensemble", "trained_on", "ranked"}
+    )
     if "baseline" in described:  # a user's own class is named by its file, whose folder is private
         described["baseline"] = re.sub(r".*/", "", described["baseline"])
     return described
-
-
-def _digest(method: BaseMethod) -> str:
-    if not isinstance(method, Predictions):
-        return ""
-    path = method.predictions[0]
-    return path if is_demo(path) else digest_path(Path(path))
 
 
 def plan_run(config: Config) -> dict[str, BenchmarkPlan]:

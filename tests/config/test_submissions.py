@@ -1,0 +1,164 @@
+import zipfile
+from pathlib import Path
+
+import pytest
+import yaml
+
+from medpodium.config.methods import Predictions
+from medpodium.config.resolve import load_config
+from medpodium.io.errors import InputError
+from medpodium.workflow.plan import plan_run
+from support.workflow import ROOT
+
+SHARED = {"path": "teams", "trained_on": "other_data"}
+
+
+def plan(folder, files, tasks, benchmark="feta"):
+    """`files` are made empty. A name with `.zip/` in it goes into that archive."""
+    for name in files:
+        archive, _, inner = name.partition(".zip/")
+        path = folder / "teams" / (f"{archive}.zip" if inner else name)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if inner:
+            with zipfile.ZipFile(path, "a") as zipped:
+                zipped.writestr(inner, "")
+        else:
+            path.touch()
+    config = {"benchmarks": {benchmark: {"data": "demo", "tasks": tasks}}}
+    (folder / "my.yaml").write_text(yaml.safe_dump(config))
+    return plan_run(load_config([folder / "my.yaml"], ROOT / "config/benchmarks"))[benchmark]
+
+
+def paths(plan, task, folder):
+    return {
+        name: str(
+            Path(getattr(method, key)[0] if key == "predictions" else getattr(method, key))
+        ).removeprefix(f"{folder}/teams/")
+        for name, method in plan.benchmark.methods[task].items()
+        for key in ("predictions", "python", "onnx")
+        if hasattr(method, key)
+    }
+
+
+def test_a_team_enters_the_tasks_that_it_has_files_for(tmp_path):
+    files = [
+        "both/sub-001/anat/sub-001_rec-mial_T2w_dseg.nii.gz",
+        "both/sub-001/anat/sub-001_rec-mial_T2w_biom.csv",
+        "masks.zip/sub-001_dseg.nii.gz",
+        "marks/sub-001_meas.nii.gz",
+        "table.csv",
+        "junk.rar",
+        "README.md",
+        ".DS_Store",
+    ]
+    tasks = {task: {"submissions": SHARED} for task in ("segmentation", "biometry")}
+    entrants = plan(tmp_path, files, tasks).benchmark.entrants
+    assert entrants["segmentation"][1:] == (["both", "junk", "masks"], ["marks", "table"])
+    assert entrants["biometry"][1:] == (["both", "junk", "marks", "table"], ["masks"])
+
+
+def test_a_part_named_after_a_task_serves_that_task_alone(tmp_path):
+    files = [
+        "a/Hypertension.csv",
+        "a/retinopathy.csv",
+        "b.zip/b/retinopathy/answers.csv",
+        "c/hypertension/model.py",
+        "c/hypertension/labels.csv",
+        "d.v2.onnx",
+    ]
+    tasks = {task: {"submissions": SHARED} for task in ("hypertension", "retinopathy")}
+    made = plan(tmp_path, files, tasks, "hrdc")
+    assert paths(made, "hypertension", tmp_path) == {
+        "a": "a/Hypertension.csv",
+        "c": "c/hypertension",
+        "d.v2": "d.v2.onnx",
+    }
+    assert paths(made, "retinopathy", tmp_path) == {
+        "a": "a/retinopathy.csv",
+        "b": "b.zip/b/retinopathy",
+        "d.v2": "d.v2.onnx",
+    }
+
+
+def test_any_name_gets_a_folder_of_its_own_inside_the_results(tmp_path):
+    names = ["=1+1", "a; b", "{x}", "Ab", "aB", "plain", "x@0", "(((", ")))"]
+    made = plan(tmp_path, [f"{name}.csv" for name in names], {"biometry": {"submissions": SHARED}})
+    entries = made.entries["biometry"]
+    assert sorted(entry.name for entry in entries.values()) == sorted(names)
+    assert len({key.casefold() for key in entries}) == len(names)
+    assert all(key.replace("@", "").isalnum() for key in entries)
+
+
+def test_baselines_beside_teams_are_ranked_only_if_the_config_says_so(tmp_path):
+    methods = {
+        "line": {"baseline": "line"},
+        "mean": {"baseline": "mean", "ranked": True},
+        "all": {"ensemble": "mean", "from": ["a", "b"]},
+    }
+    tasks = {"biometry": {"submissions": SHARED, "methods": methods}}
+    made = plan(tmp_path, ["a.csv", "b.csv"], tasks)
+    assert made.ranking("biometry")["unranked"] == ["all", "line"]
+    assert isinstance(made.benchmark.methods["biometry"]["a"], Predictions)
+
+
+@pytest.mark.parametrize(
+    ("files", "task", "message"),
+    [
+        (["a.csv", "a.zip/a.csv"], {"submissions": SHARED}, "one team twice, as a.csv and a.zip"),
+        (["a.csv"], {"submissions": "teams"}, "State 'trained_on'"),
+        (["a.csv"], {"submissions": SHARED | {"trained": 1}}, "Did you mean 'trained_on'"),
+        ([".DS_Store"], {"submissions": SHARED}, "holds no team"),
+        (
+            ["a.csv"],
+            {"submissions": SHARED, "methods": {"a": {"baseline": "mean"}}},
+            "a team is called 'a'",
+        ),
+    ],
+)
+def test_the_organisers_own_mistakes_are_named(tmp_path, files, task, message):
+    with pytest.raises(InputError, match=message):
+        plan(tmp_path, files, {"biometry": task})
+
+
+def test_a_method_drawn_from_one_that_saw_the_cases_is_not_ranked(tmp_path):
+    tasks = {
+        "segmentation": {"methods": {"a": {"predictions": "teams", "trained_on": "these_cases"}}},
+        "biometry": {
+            "methods": {
+                "fit": {"baseline": "regression", "from": "segmentation/a"},
+                "line": {"baseline": "line"},
+                "both": {"ensemble": "mean", "from": ["fit", "line"], "ranked": True},
+            }
+        },
+    }
+    assert plan(tmp_path, ["a.png"], tasks).ranking("biometry")["unranked"] == ["both", "fit"]
+
+
+def test_a_baseline_on_masks_has_a_run_for_each_seed_and_an_ensemble_has_one(tmp_path):
+    segmenters = {
+        "net": {"baseline": "small_unet", "seeds": [4, 7]},
+        "vote": {"ensemble": "vote", "from": "net"},
+    }
+    fit = {"fit": {"baseline": "regression", "from": "segmentation/net"}}
+    made = plan(
+        tmp_path, [], {"segmentation": {"methods": segmenters}, "biometry": {"methods": fit}}
+    )
+    assert list(made.entries["biometry"]) == ["fit@4", "fit@7"]
+    assert made.sources("biometry", "fit@7") == [("segmentation", "net@7")]
+    assert [key for _, key in made.sources("segmentation", "vote")] == ["net@4", "net@7"]
+
+
+@pytest.mark.parametrize(
+    ("method", "message"),
+    [
+        ({"ensemble": "mean", "from": ["lin"]}, "unknown method 'lin'. Did you mean 'line'"),
+        ({"ensemble": "mean", "from": ["line", "x"]}, "leads in a circle"),
+        ({"ensemble": "vote", "from": ["line"]}, "cannot be voted on"),
+        ({"ensemble": "mean"}, "the key 'from' is missing"),
+        ({"baseline": "regression", "from": "line"}, "one method of a segmentation task"),
+        ({"baseline": "regression", "from": "segmentation/a"}, "unknown task 'segmentation'"),
+    ],
+)
+def test_a_wrong_source_is_named(tmp_path, method, message):
+    with pytest.raises(InputError, match=message):
+        plan(tmp_path, [], {"biometry": {"methods": {"line": {"baseline": "line"}, "x": method}}})
