@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from medpodium.io.errors import FileError
-from medpodium.models.networks import SmallCNN, SmallUNet
+from medpodium.models.networks.small import SmallCNN, SmallUNet
 from medpodium.models.stage import Trainee, predict_folds, split_for_training, train_fold
 from medpodium.preprocess.stage import prepare_cases
 

@@ -20,7 +20,7 @@ from medpodium.io.digests import digest_of
 from medpodium.io.errors import InputError
 from medpodium.io.folders import whole_file
 from medpodium.models.answers import save_table
-from medpodium.models.networks import ARCHITECTURES
+from medpodium.models.networks.build import Shape, build_network
 from medpodium.models.objectives import Objective, objective_for
 from medpodium.models.samples import Samples, as_tensor, load_input, with_inputs
 from medpodium.models.training import fit
@@ -52,9 +52,8 @@ class Trainee(Settings):
         torch.set_num_threads(self.recipe.threads)
         objective = objective_for(self.task, self.data)
         channels = 3 if self.modality in ("photo", "fundus") else 1
-        architecture = ARCHITECTURES[self.recipe.baseline]
-        network = architecture(self.size, channels, objective.outputs, self.recipe.width)
-        return Model(network, objective)
+        shape = Shape(self.size, channels, objective.outputs, self.task.kind)
+        return Model(build_network(self.recipe, shape), objective)
 
 
 class Model(nn.Module):

@@ -82,6 +82,3 @@ class SmallUNet(nn.Module):
             skip = levels.pop()
             features = up(skip + functional.interpolate(narrow(features), skip.shape[2:]))
         return self.head(features)
-
-
-ARCHITECTURES = {"small_cnn": SmallCNN, "small_unet": SmallUNet}

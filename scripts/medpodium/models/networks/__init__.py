@@ -1,0 +1,1 @@
+"""The networks that the pipeline trains. `build.py` is the way in."""
