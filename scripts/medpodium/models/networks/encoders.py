@@ -29,7 +29,7 @@ class Source(NamedTuple):
 _BEYOND_TIMM = {
     # TorchXRayVision's models take one channel, from -1024 to 1024.
     "chexnet": Source(
-        "densenet121", [0.5], [1 / 2048], "torchxrayvision/densenet121-res224-nih", None
+        "densenet121", [0.5], [1 / 2048], "torchxrayvision/densenet121-res224-nih", "model.pt"
     ),
     "flair": Source("resnet50", [0] * 3, [1] * 3, "jusiro2/FLAIR", "model.safetensors"),
 }

@@ -3,21 +3,24 @@
 import re
 import sys
 from pathlib import Path
+from typing import Any
 
 from timm.models import adapt_input_conv
 from torch import nn
 
 from medpodium.io.errors import FileError
 from medpodium.models.networks.encoders import Encoder
-from medpodium.models.networks.tensors import Tensors, load_strictly, under
+from medpodium.models.networks.tensors import Tensors, load_strictly, read_tensors, under
 
 # The layers that only served the task of pretraining.
 _HEADS = re.compile(r"(fc|classifier|head|AuxLogits)[._]|op_threshs$")
 
 
-def load_encoder(network: nn.Module, encoder: Encoder, tensors: Tensors, path: Path) -> None:
+def load_encoder(network: Any, path: Path) -> None:
     """Strict: the file must fill the encoder, and hold no layer that timm's whole model lacks."""
+    encoder: Encoder = network.encoder
     whole = encoder.outline()
+    tensors = read_tensors(path, early_modules=encoder.name == "chexnet")
     tensors = _in_timms_layout(_without_prefix(tensors, whole, path), whole, len(encoder.mean))
     ours = {_flat(key): key for key in encoder.body.state_dict()}
     unused = {_flat(key) for key in whole.state_dict()} - set(ours)

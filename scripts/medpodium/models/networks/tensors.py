@@ -1,27 +1,35 @@
 """Reading files of weights without running their code, and loading them strictly."""
 
 import pickle
+import zipfile
 from collections.abc import Mapping
 from pathlib import Path
 
 import torch
-from safetensors import SafetensorError
 from safetensors.torch import load_file
 from torch import nn
 
 from medpodium.io.errors import FileError, some
+from medpodium.models.networks.pickles import read_early_module, read_pickle
 
 Tensors = dict[str, torch.Tensor]
 
 _NESTS = ("state_dict", "model_state_dict", "model")  # where checkpoints keep their tensors
 
 
-def read_tensors(path: Path) -> Tensors:
+def read_tensors(path: Path, early_modules: bool = False) -> Tensors:
     """The tensors of a safetensors file, a state dict or a checkpoint."""
     try:
-        content = load_file(path) if path.suffix.lower() == ".safetensors" else _unpickle(path)
-    except (SafetensorError, OSError, RuntimeError, EOFError, LookupError, ValueError) as error:
-        raise FileError(path, f"cannot be read as weights ({error})") from error
+        content = _read(path, early_modules)
+    except pickle.UnpicklingError as error:
+        raise FileError(
+            path,
+            "cannot be read as plain tensors, and opening it otherwise could run code. Save the "
+            "network's state_dict() alone, with torch.save or safetensors",
+        ) from error
+    except Exception as error:  # a damaged pickle can raise anything
+        cause = str(error).partition("\n")[0] or "it ends early"
+        raise FileError(path, f"cannot be read as weights: {cause}") from error
     if isinstance(content, Mapping):
         nests = (content[key] for key in _NESTS if isinstance(content.get(key), Mapping))
         content = next(nests, content)
@@ -30,15 +38,11 @@ def read_tensors(path: Path) -> Tensors:
     raise FileError(path, "holds no state dict")
 
 
-def _unpickle(path: Path) -> object:
-    try:
-        return torch.load(path, map_location="cpu", weights_only=True)
-    except pickle.UnpicklingError as error:
-        raise FileError(
-            path,
-            "is no file of plain tensors, and opening it otherwise could run code. Save the "
-            "network's state_dict() alone, with torch.save or safetensors",
-        ) from error
+def _read(path: Path, early_modules: bool) -> object:
+    if path.suffix.lower() == ".safetensors":
+        return load_file(path)
+    is_early = early_modules and not zipfile.is_zipfile(path)
+    return read_early_module(path) if is_early else read_pickle(path)
 
 
 def under(prefix: str, tensors: Mapping[str, torch.Tensor]) -> Tensors:
