@@ -4,17 +4,26 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from medpodium.data.table import load_cases
-from medpodium.models.stage import Trainee, predict_folds
+from medpodium.models.inference import Inference, predict_folds
+from medpodium.models.trainee import Trainee
 from medpodium.workflow.job import logged
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
 with logged(snakemake.log[0]):
-    data = snakemake.config["locations"][snakemake.wildcards.benchmark]["data"]
+    job = snakemake.wildcards
+    trainee = Trainee.located(
+        snakemake.params.trainee,
+        sources=snakemake.config["networks"][job.benchmark][job.task][job.method],
+        data=snakemake.config["locations"][job.benchmark]["data"],
+        index=snakemake.input.listing,
+    )
     predict_folds(
-        Trainee(**snakemake.params.trainee, data=data, index=snakemake.input.listing),
-        load_cases(Path(snakemake.input.cases), snakemake.wildcards.task),
+        trainee,
+        Inference(**snakemake.params.inference),
+        load_cases(Path(snakemake.input.cases), job.task),
         weights=[Path(path) for path in snakemake.input.weights],
+        code=snakemake.params.code,
         folder=Path(snakemake.output[0]),
     )

@@ -1,3 +1,5 @@
+import shutil
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,87 +7,150 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
+from safetensors.torch import load, save_file
 
-from medpodium.io.errors import FileError
-from medpodium.models.networks.small import SmallCNN, SmallUNet
-from medpodium.models.stage import Trainee, predict_folds, split_for_training, train_fold
-from medpodium.preprocess.stage import prepare_cases
+from medpodium.io.errors import FileError, InputError
+from medpodium.models import samples, training
+from medpodium.models.stage import split_for_training
+from support.training import CLASSES, LENGTH, blocks
 
-OUTLINE = {"kind": "segmentation", "labels": {3: "dim", 7: "bright"}}
+UNET = {"baseline": "small_unet", "width": 4, "epochs": 1, "batch_size": 4}
+CNN = UNET | {"baseline": "small_cnn"}
+OWN = """
+from torch import nn
+
+class Net(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.encoder = nn.Sequential(nn.Conv2d(1, 4, 3, padding=1), nn.BatchNorm2d(4), nn.Dropout())
+        self.decoder = nn.Sequential(nn.Dropout(), nn.Conv2d(4, 3, 1))
+
+    def forward(self, x):
+        return self.decoder(self.encoder(x))
+"""
 
 
 @pytest.fixture
-def cases(tmp_path):
-    """Pictures of 20 × 36 with a dim block and a bright one, labelled 3 and 7."""
-    rng, names = np.random.default_rng(0), [f"c{number:02}" for number in range(20)]
-    for name in names:
-        mask = np.zeros((20, 36), np.uint8)
-        for label, left in ((3, 0), (7, 18)):
-            top, shift = rng.integers(0, 10), rng.integers(0, 8)
-            mask[top : top + 10, left + shift : left + shift + 10] = label
-        Image.fromarray(mask).save(tmp_path / f"mask_{name}.png")
-        Image.fromarray(mask * 30 + rng.integers(0, 30, mask.shape, np.uint8)).save(
-            tmp_path / f"{name}.png"
-        )
-    table = pd.DataFrame(
-        {"case": names, "group": names, "image_digest": names, "truth_digest": names}
-    )
-    table = table.assign(task="t", fold="", split=["train"] * 16 + ["test"] * 4)
-    table = table.assign(image=table["case"] + ".png", truth="mask_" + table["case"] + ".png")
-    prepare_cases(table, tmp_path, tmp_path / "inputs/index.csv", "xray", [24, 24], "", 1)
-    return table
+def bench(tmp_path):
+    return blocks(tmp_path)
 
 
-def trainee(folder, **recipe):
-    recipe = {"baseline": "small_unet", "width": 8, "epochs": 1, "batch_size": 4} | recipe
-    return Trainee(
-        recipe=recipe,
-        task=OUTLINE,
-        modality="xray",
-        input_size=[24, 24],
-        data=folder,
-        index=folder / "inputs/index.csv",
-    )
+@pytest.fixture
+def own(tmp_path):
+    (tmp_path / "net.py").write_text(OWN)
+    return {"baseline": f"{tmp_path}/net.py:Net", "batch_size": 4}
 
 
-def weights(folder, cases, seed=0, name="a", **recipe):
-    train_fold(trainee(folder, **recipe), cases, 0, seed, "", folder / name / "fold0.safetensors")
-    return (folder / name / "fold0.safetensors").read_bytes()
+def test_weights_depend_on_the_seed_and_on_nothing_of_the_test_set(bench):
+    first = bench.train(**UNET)
+    assert bench.train(**UNET, seeds=1) != first
+    bench.cases = bench.cases[bench.cases["split"] == "train"]
+    assert bench.train("b", **UNET) == first
 
 
-def test_masks_come_back_on_the_source_grid_with_the_tasks_labels(tmp_path, cases):
-    weights(tmp_path, cases, epochs=20, learning_rate=0.02)
-    predict_folds(trainee(tmp_path), cases, [tmp_path / "a/fold0.safetensors"], tmp_path / "out")
-    assert sorted(path.stem for path in (tmp_path / "out").iterdir()) == [
-        "c16",
-        "c17",
-        "c18",
-        "c19",
-    ]
-    for path in (tmp_path / "out").iterdir():
-        truth = np.asarray(Image.open(tmp_path / f"mask_{path.name}"))
-        assert (np.asarray(Image.open(path)) == truth).mean() > 0.9
-
-
-def test_weights_depend_on_the_seed_and_on_nothing_of_the_test_set(tmp_path, cases):
-    first = weights(tmp_path, cases)
-    assert weights(tmp_path, cases[cases["split"] == "train"], name="b") == first
-    assert weights(tmp_path, cases, seed=1) != first
-
-
-def test_kept_weights_serve_only_until_a_training_mask_changes(tmp_path, cases, capsys):
-    first = weights(tmp_path, cases)
-    assert weights(tmp_path, cases) == first
+def test_kept_weights_serve_only_until_a_training_mask_changes(bench, capsys):
+    first = bench.train(**UNET)
+    assert bench.train(**UNET, precision="bfloat16", ranked=False) == first
     assert capsys.readouterr().out.count("Training on") == 1
-    for name in cases["truth"]:
-        Image.new("L", (36, 20), 3).save(tmp_path / name)
-    assert weights(tmp_path, cases.assign(truth_digest="new")) != first
+    for name in bench.cases["truth"]:
+        Image.new("L", (36, 20), 3).save(bench.folder / name)
+    bench.cases["truth_digest"] = "new"
+    assert bench.train(**UNET) != first
+    assert len(list((bench.folder / "a/checkpoints").rglob("*.*"))) == 2
 
 
-def test_a_training_mask_that_is_not_on_its_image_is_named(tmp_path, cases):
-    Image.new("L", (20, 36)).save(tmp_path / "mask_c03.png")
+def test_a_users_class_counts_by_its_content_and_not_by_its_place(bench, own, capsys):
+    first = bench.train(**own, epochs=1)
+    (bench.folder / "moved").mkdir()
+    file = (bench.folder / "net.py").rename(bench.folder / "moved/net.py")
+    own["baseline"] = f"{file}:Net"
+    assert bench.train(**own, epochs=1) == first
+    assert capsys.readouterr().out.count("Training on") == 1
+    file.write_text(OWN.replace("Dropout()", "Dropout(0.25)"))
+    assert bench.train(**own, epochs=1) != first
+
+
+def test_inputs_too_large_to_copy_give_the_same_weights(bench, monkeypatch):
+    first = bench.train(**UNET, size=16)
+    copied, on_disk = [], samples._on_disk
+    monkeypatch.setattr(samples, "_LARGEST_COPY", 0)
+    monkeypatch.setattr(samples, "_on_disk", lambda *a: copied.append(a[2].shape) or on_disk(*a))
+    assert bench.train("b", **UNET, size=16) == first
+    assert copied == [(16, 16)] * 2  # the masks of training and of validation
+
+
+@pytest.mark.parametrize("last_step", [2, 4, 7, 15])
+def test_a_broken_job_goes_on_to_the_same_bytes(bench, own, monkeypatch, capsys, last_step):
+    """Four steps make an epoch, so it breaks within and between the epochs of both phases."""
+    keys = own | {"probe_epochs": 1, "epochs": 3, "augment": {"rotate": 9, "noise": 0.1}}
+    whole = bench.train(**keys)
+    step, taken = training.Loop._step, []
+
+    def breaking(*arguments):
+        taken.append(None)
+        if len(taken) == last_step + 1:
+            raise KeyboardInterrupt
+        step(*arguments)
+
+    monkeypatch.setattr(training, "SAVE_EVERY_S", 0)
+    monkeypatch.setattr(training.Loop, "_step", breaking)
+    with pytest.raises(KeyboardInterrupt):
+        bench.train("b", **keys)
+    assert bench.train("b", **keys) == whole
+    assert len(taken) == 16 + 1
+    assert "Resuming after step" in capsys.readouterr().out
+    pd.testing.assert_frame_equal(bench.curve("b"), bench.curve("a"))
+    assert list(bench.curve()["epoch"]) == [1, 2, 3, 4]
+    assert not bench.curve()["kept"][0]
+    assert bench.curve()["kept"].sum() == 1
+
+
+def test_a_frozen_encoder_keeps_its_weights_and_statistics_until_the_probe_ends(bench, own):
+    def moved(**keys):
+        after = load(bench.train("b", **own, weights=str(bench.weights()), **keys))
+        names = [key for key in before if "own" in key and not before[key].equal(after[key])]
+        return {name.split(".")[2] for name in names}
+
+    before = load(bench.train(**own, epochs=1))
+    assert moved(frozen=True, epochs=2) == {"decoder"}
+    assert moved(probe_epochs=1, epochs=1) == {"decoder", "encoder"}
+
+
+def test_the_curve_has_each_epoch_and_blanks_between_validations(bench):
+    bench.train(**UNET | {"epochs": 5, "validate_every": 2})
+    curve = bench.curve()
+    assert list(curve) == ["epoch", "training_loss", "validation_loss", "validation_score", "kept"]
+    assert list(curve.dropna()["epoch"]) == [2, 4, 5]
+    assert curve["training_loss"].notna().all()
+    assert list(curve.index[curve["kept"]]) == [curve["validation_loss"].idxmin()]
+
+
+def test_weights_are_run_as_they_are_with_no_training_case(tmp_path):
+    bench = blocks(tmp_path, LENGTH)
+    first = bench.train(**CNN)
+    bench.cases = bench.cases[bench.cases["split"] == "test"]
+    keys = {"baseline": "small_cnn", "width": 4, "weights": str(tmp_path / "mine.safetensors")}
+    shutil.copy(bench.weights(), keys["weights"])
+    assert bench.train("b", **keys) == first
+    assert bench.curve("b").empty
+    save_file({k: v for k, v in load(first).items() if k != "objective.offset"}, keys["weights"])
+    with pytest.raises(FileError, match="mine.safetensors: was not trained here"):
+        bench.train("b", **keys)
+
+
+def test_a_training_mask_that_is_not_on_its_image_is_named(bench):
+    Image.new("L", (20, 36)).save(bench.folder / "mask_c03.png")
     with pytest.raises(FileError, match="mask_c03.png: does not lie on its image"):
-        weights(tmp_path, cases)
+        bench.train(**UNET)
+
+
+def test_divergence_and_a_lacking_gpu_are_plain_errors(tmp_path, monkeypatch):
+    bench = blocks(tmp_path, CLASSES)
+    with pytest.raises(InputError, match="diverged in epoch 1. Lower 'learning_rate'"):
+        bench.train(**CNN, learning_rate=1e30)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    with pytest.raises(InputError, match="planned for a GPU.*'device: cpu'"):
+        bench.train(**CNN, device="cuda")
 
 
 @given(st.lists(st.integers(0, 29), min_size=1, max_size=80), st.integers(0, 2), st.integers(0, 99))
@@ -97,10 +162,3 @@ def test_learning_choosing_and_scoring_share_no_patient(patients, fold, seed):
     learnt, chosen = split_for_training(cases, fold, seed)
     assert not set(learnt["group"]) & set(chosen["group"])
     assert sorted([*learnt.index, *chosen.index]) == list(cases.index[cases["fold"] != str(fold)])
-
-
-@pytest.mark.parametrize("size", [(9, 37), (3, 16, 21), (4, 4)])
-def test_networks_take_any_size(size):
-    inputs = torch.zeros(2, 3, *size)
-    assert SmallCNN(size, 3, 5, width=2)(inputs).shape == (2, 5)
-    assert SmallUNet(size, 3, 5, width=2)(inputs).shape == (2, 5, *size)

@@ -20,6 +20,7 @@ PACKAGES = {
     "PIL": "pillow",
     "SimpleITK": "simpleitk",
     "cv2": "py-opencv",
+    "httpx": "huggingface_hub",  # which depends on it, and raises its errors
     "isal": "python-isal",
     "llvmlite": "numba",
     "markupsafe": "jinja2",
@@ -31,6 +32,11 @@ STAGES = ["io", "config", "data", "audit", "preprocess", "models", "score", "ran
 
 def script_of(rule):
     return ROOT / re.search(r'"\.\./(scripts/\w+\.py)"', RULES[rule])[1]
+
+
+def environment_of(rule):
+    """Its name, or `{TORCH}` where the device chooses."""
+    return re.search(r"envs/([\w{}]+)\.yaml", RULES[rule])[1]
 
 
 def imported_by(path):
@@ -54,8 +60,9 @@ def test_a_rule_is_a_script_with_its_log_resources_and_digest(rule):
     for directive in ("log", "conda", "threads", "script"):
         assert re.search(rf"^    {directive}:", RULES[rule], re.MULTILINE)
     assert "mem_mb=" in RULES[rule]
-    environment = re.search(r"envs/(\w+)\.yaml", RULES[rule])[1]
-    assert f'code("{script_of(rule).stem}", "{environment}")' in RULES[rule]
+    environment = f'"{environment_of(rule)}"'.replace('"{TORCH}"', "TORCH")
+    assert f'code("{script_of(rule).stem}", {environment})' in RULES[rule]
+    assert environment != "TORCH" or "gpu=" in RULES[rule]
 
 
 @pytest.mark.parametrize("rule", RULES)
@@ -64,15 +71,23 @@ def test_an_environment_holds_what_its_scripts_import(rule):
     modules = (path for path in reached_files(script_of(rule)) if path.suffix == ".py")
     tops = {name.partition(".")[0] for path in modules for name in imported_by(path)}
     needed = tops - sys.stdlib_module_names - {"medpodium", "snakemake"}
-    environment = re.search(r"envs/(\w+)\.yaml", RULES[rule])[1]
+    environment = environment_of(rule).replace("{TORCH}", "torch")
     assert {PACKAGES.get(name, name) for name in needed} <= set(pinned(environment))
 
 
 def test_the_tests_run_on_the_versions_that_the_rules_do():
-    for path in ROOT.glob("envs/*.yaml"):
+    for path in set(ROOT.glob("envs/*.yaml")) - {ROOT / "envs/cuda.yaml"}:
         pins = pinned(path.stem)
         pins.pop("ultralytics", None)  # its licence keeps it in an environment of its own
         assert pins.items() <= pinned("dev").items()
+
+
+def test_the_cuda_environment_has_the_versions_of_the_one_for_a_cpu():
+    def versions(environment):
+        pins = (re.split("=+", pin) for pin in pinned(environment).values() if pin != "pip")
+        return {PACKAGES.get(name, name): version for name, version, *_ in pins}
+
+    assert versions("cuda") == versions("torch")
 
 
 @pytest.mark.workflow

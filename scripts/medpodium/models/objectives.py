@@ -9,16 +9,18 @@ import torch
 from torch import nn
 from torch.nn import functional
 
+from medpodium.config.recipes import Recipe
 from medpodium.config.tasks import AnyTask, Classification, Measurement, Segmentation
 from medpodium.data.table import MEASURED, blank_shape
 from medpodium.io.errors import FileError
 from medpodium.io.grids import WrongGrid, align
 from medpodium.io.labels import resize_labels
 from medpodium.io.masks import read_mask
-from medpodium.models.answers import grid_of, save_mask
+from medpodium.models.answers import class_row, grid_of, save_segmentation
 from medpodium.preprocess.window import Window
 
 Case = Mapping[str, str]
+_FOCAL_ALPHA, _FOCAL_GAMMA = 0.25, 2
 
 
 class Objective(nn.Module, ABC):
@@ -31,11 +33,21 @@ class Objective(nn.Module, ABC):
         """What the network should give for this case."""
 
     @abstractmethod
-    def adapt(self, targets: np.ndarray) -> None:
+    def adapt(self, targets: np.ndarray, recipe: Recipe) -> None:
         """Take weights or offsets from the training targets."""
 
+    def scarce(self, targets: np.ndarray) -> list[tuple[np.ndarray, int]]:
+        """The rows of each rarer kind of case, and how many that kind lacks."""
+        return []
+
     @abstractmethod
-    def loss(self, outputs: torch.Tensor, targets: torch.Tensor) -> torch.Tensor: ...
+    def loss(
+        self, outputs: torch.Tensor, targets: torch.Tensor, recipe: Recipe
+    ) -> torch.Tensor: ...
+
+    @abstractmethod
+    def scores(self, outputs: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
+        """How good each case's answer is, where 1 is best."""
 
     @abstractmethod
     def answer(
@@ -45,7 +57,7 @@ class Objective(nn.Module, ABC):
 
 
 class _Classes(Objective):
-    """Cross-entropy, with the rarer classes weighted up by a power of their rarity."""
+    """One class for each case or pixel. Rarer ones can weigh more, by a power of their rarity."""
 
     weight: torch.Tensor
     balance: float
@@ -55,12 +67,40 @@ class _Classes(Objective):
         self.outputs = classes
         self.register_buffer("weight", torch.ones(classes))
 
-    def adapt(self, targets: np.ndarray) -> None:
-        counts = sum(np.bincount(np.ravel(each), minlength=self.outputs) for each in targets)
-        self.weight.copy_(torch.from_numpy(np.maximum(counts, 1) ** -self.balance))
+    def adapt(self, targets: np.ndarray, recipe: Recipe) -> None:
+        self.weight.fill_(1)
+        if recipe.balance == "weights":
+            counts = sum(np.bincount(np.ravel(each), minlength=self.outputs) for each in targets)
+            self.weight.copy_(torch.from_numpy(np.maximum(counts, 1) ** -self.balance))
 
-    def loss(self, outputs: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
-        return functional.cross_entropy(outputs, targets.long(), self.weight)
+    def loss(self, outputs: torch.Tensor, targets: torch.Tensor, recipe: Recipe) -> torch.Tensor:
+        targets = targets.long().reshape(len(targets), -1)
+        logs = outputs.reshape(len(outputs), self.outputs, -1).log_softmax(1)
+        right = logs.gather(1, targets[:, None])[:, 0]
+        weights = self.weight[targets]
+        total = logs.new_zeros(())
+        for term in recipe.loss:
+            if term == "cross_entropy":
+                total = total - (weights * right).sum() / weights.sum()
+            elif term == "focal":
+                alpha = torch.where(targets > 0, _FOCAL_ALPHA, 1 - _FOCAL_ALPHA)
+                focus = alpha * (1 - right.exp()) ** _FOCAL_GAMMA
+                total = total - (weights * focus * right).sum() / weights.sum()
+            else:
+                parts = self._dice_parts(targets, right.exp(), logs.exp().sum(2))
+                shared, sizes = parts if term == "case_dice" else parts.sum(1)
+                total = total + 1 - ((shared + 1) / (sizes + 1)).mean()
+        return total
+
+    def _dice_parts(
+        self, targets: torch.Tensor, right: torch.Tensor, predicted: torch.Tensor
+    ) -> torch.Tensor:
+        """Dice's numerator and denominator, for each case and each label but the background."""
+        shared, true = (self._by_label(targets, each) for each in (right, torch.ones_like(right)))
+        return torch.stack([2 * shared, true + predicted])[..., 1:]
+
+    def _by_label(self, labels: torch.Tensor, values: torch.Tensor) -> torch.Tensor:
+        return values.new_zeros(len(labels), self.outputs).scatter_add(1, labels, values)
 
 
 class Classify(_Classes):
@@ -68,18 +108,22 @@ class Classify(_Classes):
 
     def __init__(self, task: Classification) -> None:
         super().__init__(len(task.classes))
-        self.classes = task.classes
+        self.task = task
 
     def target(self, case: Case, window: Window, size: Sequence[int]) -> np.ndarray:
         return np.array(int(case["truth"]))
 
+    def scarce(self, targets: np.ndarray) -> list[tuple[np.ndarray, int]]:
+        members = [np.flatnonzero(targets == label) for label in np.unique(targets)]
+        return [(rows, max(map(len, members)) - len(rows)) for rows in members]
+
+    def scores(self, outputs: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
+        return (outputs.argmax(1) == targets).float()
+
     def answer(
         self, output: torch.Tensor, case: Case, window: Window, folder: Path
     ) -> dict[str, float]:
-        chances = output.double().softmax(0).tolist()
-        if len(chances) == 2:
-            return {"probability": chances[1]}
-        return {f"probability_{name}": p for name, p in zip(self.classes, chances, strict=True)}
+        return class_row(self.task, output.double().softmax(0).tolist())
 
 
 class Segment(_Classes):
@@ -87,7 +131,7 @@ class Segment(_Classes):
 
     def __init__(self, task: Segmentation, data: Path) -> None:
         super().__init__(len(task.labels) + 1)
-        self.labels, self.data = np.array([0, *sorted(task.labels)], np.uint16), data
+        self.labels, self.data = sorted(task.labels), data
 
     def target(self, case: Case, window: Window, size: Sequence[int]) -> np.ndarray:
         kind = np.min_scalar_type(self.outputs)
@@ -98,24 +142,31 @@ class Segment(_Classes):
             grid_of(self.data / case["image"], window.source_shape),
         )
         try:
-            mask = align(read_mask(path, self.labels[1:].tolist()), grid)
+            mask = align(read_mask(path, self.labels), grid)
         except WrongGrid as error:
             raise FileError(path, f"does not lie on its image, which has {grid}") from error
-        return np.searchsorted(self.labels, resize_labels(window.cut(mask), size)).astype(kind)
+        small = resize_labels(window.cut(mask), size)
+        return np.searchsorted([0, *self.labels], small).astype(kind)
 
-    def loss(self, outputs: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
-        """Adds a soft Dice over the batch, which takes back the weights' bias to large masks."""
-        chances = outputs.softmax(1)
-        truth = torch.zeros_like(chances).scatter_(1, targets.long()[:, None], 1)
-        axes = [0, *range(2, chances.ndim)]
-        dice = (2 * (chances * truth).sum(axes) + 1) / ((chances + truth).sum(axes) + 1)
-        return super().loss(outputs, targets) + 1 - dice[1:].mean()
+    def scarce(self, targets: np.ndarray) -> list[tuple[np.ndarray, int]]:
+        """Only cases with a finding. A stray empty mask must not become half of the training."""
+        rows = np.flatnonzero([mask.any() for mask in targets])
+        return [(rows, max(len(targets) - 2 * len(rows), 0))] if len(rows) else []
+
+    def scores(self, outputs: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
+        """The mean Dice of the labels. One that neither mask has counts as 1."""
+        found, targets = outputs.max(1).indices.flatten(1), targets.long().flatten(1)
+        right = (found == targets).float()
+        predicted = self._by_label(found, torch.ones_like(right))
+        shared, sizes = self._dice_parts(targets, right, predicted)
+        return (shared / sizes).nan_to_num(1).mean(1)
 
     def answer(
         self, output: torch.Tensor, case: Case, window: Window, folder: Path
     ) -> dict[str, float]:
-        mask = self.labels[window.paste(output.numpy())]
-        save_mask(folder, case["case"], mask, grid_of(self.data / case["image"], mask.shape))
+        chances = output.contiguous().softmax(0).numpy()
+        image = self.data / case["image"]
+        save_segmentation(folder, case["case"], image, chances, window, self.labels)
         return {}
 
 
@@ -134,20 +185,24 @@ class Measure(Objective):
         values = np.array([case[MEASURED + name] or "nan" for name in self.names], np.float32)
         return np.log(values / np.float32(window.extent))
 
-    def adapt(self, targets: np.ndarray) -> None:
+    def adapt(self, targets: np.ndarray, recipe: Recipe) -> None:
         # A quantity that no training case has stays NaN, and so goes unanswered.
         self.offset.copy_(torch.from_numpy(np.array(targets)).nanmean(0))
 
-    def loss(self, outputs: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
+    def loss(self, outputs: torch.Tensor, targets: torch.Tensor, recipe: Recipe) -> torch.Tensor:
         wanted = (targets - self.offset) / self._UNIT
         known = wanted.isfinite()
         total = functional.smooth_l1_loss(outputs[known], wanted[known], reduction="sum")
         return total / known.sum().clamp(min=1)
 
+    def scores(self, outputs: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
+        """One less the mean relative error."""
+        return 1 - (outputs * self._UNIT + self.offset - targets).expm1().abs().nanmean(1)
+
     def answer(
         self, output: torch.Tensor, case: Case, window: Window, folder: Path
     ) -> dict[str, float]:
-        values = (output * self._UNIT + self.offset).exp() * window.extent
+        values = (output * self._UNIT + self.offset.cpu()).exp() * window.extent
         return dict(zip(self.names, values.tolist(), strict=True))
 
 

@@ -1,8 +1,13 @@
-"""Model inputs as a network takes them."""
+"""Model inputs as a network takes them, read from disk ahead of their turn."""
 
-from collections.abc import Sequence
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryFile
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -10,8 +15,13 @@ import torch
 
 from medpodium.io.tables import load_table
 from medpodium.models.objectives import Objective
-from medpodium.preprocess.prepared import load_prepared
+from medpodium.preprocess.prepared import load_crop, load_prepared
 from medpodium.preprocess.window import Window, resize
+
+_LARGEST_COPY = 4 * 2**30  # bytes
+_READERS = {"cpu": 1, "cuda": 4}
+Wanted = TypeVar("Wanted")
+Fetched = TypeVar("Fetched")
 
 
 def with_inputs(cases: pd.DataFrame, index: Path) -> pd.DataFrame:
@@ -22,38 +32,88 @@ def with_inputs(cases: pd.DataFrame, index: Path) -> pd.DataFrame:
 
 def load_input(path: Path, size: Sequence[int]) -> tuple[np.ndarray, Window]:
     prepared = load_prepared(path)
-    return np.stack([resize(channel, size) for channel in prepared.values]), prepared.crop.window
+    values = prepared.values
+    if values.shape[1:] != tuple(size):
+        values = np.stack([resize(channel, size) for channel in values])
+    return values, prepared.crop.window
 
 
-def as_tensor(inputs: np.ndarray) -> torch.Tensor:
-    tensor = torch.from_numpy(inputs)
+def as_tensor(inputs: np.ndarray, device: torch.device) -> torch.Tensor:
+    tensor = torch.from_numpy(inputs).to(device)
     return tensor / 255 if tensor.dtype == torch.uint8 else tensor
 
 
+@dataclass(frozen=True)
 class Samples:
-    """Inputs and targets at the network's size, made once and kept on disk for all epochs."""
+    """Inputs and targets at the network's size, one row for each case."""
 
-    def __init__(
-        self, cases: pd.DataFrame, inputs: Path, objective: Objective, size: Sequence[int]
-    ) -> None:
-        for row, case in enumerate(cases.to_dict("records")):
-            values, window = load_input(inputs / case["input"], size)
-            target = objective.target(case, window, size)
-            if row == 0:
-                self.inputs = _on_disk(inputs, len(cases), values)
-                self.targets = _on_disk(inputs, len(cases), target)
-            self.inputs[row], self.targets[row] = values, target
+    read: Callable[[int], np.ndarray]
+    targets: np.ndarray
 
     def __len__(self) -> int:
-        return len(self.inputs)
+        return len(self.targets)
 
-    def batch(self, rows: np.ndarray) -> tuple[torch.Tensor, torch.Tensor]:
-        return as_tensor(np.asarray(self.inputs[rows])), torch.from_numpy(
-            np.asarray(self.targets[rows])
-        )
+    def batch(self, rows: np.ndarray, device: torch.device) -> tuple[torch.Tensor, torch.Tensor]:
+        inputs = as_tensor(np.stack([self.read(row) for row in rows]), device)
+        return inputs, torch.from_numpy(np.asarray(self.targets[rows])).to(device)
 
 
-def _on_disk(folder: Path, count: int, like: np.ndarray) -> np.memmap:
+def read_samples(
+    cases: pd.DataFrame, folder: Path, objective: Objective, size: Sequence[int]
+) -> Samples:
+    """Targets are made once. So are the inputs, if they are small enough to keep a copy of."""
+    paths = [folder / name for name in cases["input"]]
+    first = load_input(paths[0], size)[0]
+    inputs = (
+        _on_disk(folder, len(paths), first) if first.nbytes * len(paths) < _LARGEST_COPY else None
+    )
+    for row, case in enumerate(cases.to_dict("records")):
+        if inputs is None:
+            window = load_crop(paths[row]).window
+        else:
+            inputs[row], window = load_input(paths[row], size)
+        target = objective.target(case, window, size)
+        if row == 0:
+            targets = _on_disk(folder, len(paths), target)
+        if target.any():  # so that the controls' empty masks take no room
+            targets[row] = target
+    if inputs is None:
+        return Samples(lambda row: load_input(paths[row], size)[0], targets)
+    return Samples(inputs.__getitem__, targets)
+
+
+def _on_disk(folder: Path, count: int, like: np.ndarray) -> np.ndarray:
     # Beside the inputs, since the system's temporary folder is often small, or held in memory.
     with TemporaryFile(dir=folder) as file:
-        return np.memmap(file, like.dtype, "w+", shape=(count, *like.shape))
+        return np.asarray(np.memmap(file, like.dtype, "w+", shape=(count, *like.shape)))
+
+
+class Fetcher:
+    """Works ahead of the network in threads, and counts how long the network still waits."""
+
+    def __init__(self, device: torch.device) -> None:
+        self._readers = _READERS[device.type]
+        self._waited, self._began = 0.0, time.perf_counter()
+
+    @property
+    def share_waited(self) -> float:
+        return self._waited / (time.perf_counter() - self._began)
+
+    def ahead(
+        self, fetch: Callable[[Wanted], Fetched], wanted: Iterable[Wanted]
+    ) -> Iterator[Fetched]:
+        """Like `map`, with no more than a few results waiting in memory."""
+        with ThreadPoolExecutor(self._readers) as pool:
+            coming: deque[Future[Fetched]] = deque()
+            for each in wanted:
+                coming.append(pool.submit(fetch, each))
+                if len(coming) > self._readers + 1:
+                    yield self._wait_for(coming.popleft())
+            while coming:
+                yield self._wait_for(coming.popleft())
+
+    def _wait_for(self, future: Future[Fetched]) -> Fetched:
+        began = time.perf_counter()
+        fetched = future.result()
+        self._waited += time.perf_counter() - began
+        return fetched

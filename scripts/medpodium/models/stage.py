@@ -1,67 +1,40 @@
-"""Training a network on one fold, and running the folds' networks on the cases held out."""
+"""Training a network on one fold."""
 
 import shutil
 from collections.abc import Sequence
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import torch
-from safetensors.torch import load_file, save_file
-from torch import nn
+from safetensors.torch import save_file
 
 from medpodium.audit.folds import deal, strata_of
 from medpodium.config.base import Settings
-from medpodium.config.definition import Modality, sides
-from medpodium.config.networks import Network
-from medpodium.config.tasks import Segmentation, Task
-from medpodium.data.table import scored_cases, training_cases
-from medpodium.io.digests import digest_of
-from medpodium.io.errors import InputError
+from medpodium.config.recipes import Augmentation, Recipe
+from medpodium.data.table import training_cases
+from medpodium.io.digests import digest_file, digest_of
+from medpodium.io.errors import FileError, InputError
 from medpodium.io.folders import whole_file
-from medpodium.models.answers import save_table
-from medpodium.models.networks.build import Shape, build_network
-from medpodium.models.objectives import Objective, objective_for
-from medpodium.models.samples import Samples, as_tensor, load_input, with_inputs
-from medpodium.models.training import fit
+from medpodium.io.tables import write_table
+from medpodium.models.devices import forward, open_device, training_type
+from medpodium.models.networks.build import encoder_of, load_start, start_file
+from medpodium.models.networks.parts import Classifier
+from medpodium.models.networks.tensors import load_strictly, read_tensors, under
+from medpodium.models.samples import Fetcher, Samples, read_samples, with_inputs
+from medpodium.models.trainee import Model, Trainee
+from medpodium.models.training import CURVE, Epoch, Loop, seed_torch
 
 _VALIDATION_SHARE = 0.15
-_MOST_POSITIONS = {2: 128**2, 3: 64**3}
 
 
-class Trainee(Settings):
-    """A network, with the task and the inputs that it is for."""
+class Course(Settings):
+    """The training that a network gets. One that is run as it comes has no phases."""
 
-    recipe: Network
-    task: Task
-    modality: Modality
-    input_size: list[int]
-    data: Path
-    index: Path  # of the model inputs, in their folder
-
-    @property
-    def size(self) -> list[int]:
-        if self.recipe.size:
-            return sides(self.recipe.size, self.modality)
-        size = list(self.input_size)
-        while np.prod(size) > _MOST_POSITIONS[len(size)]:
-            size = [max(side // 2, 1) for side in size]
-        return size
-
-    def build(self) -> "Model":
-        torch.set_num_threads(self.recipe.threads)
-        objective = objective_for(self.task, self.data)
-        channels = 3 if self.modality in ("photo", "fundus") else 1
-        shape = Shape(self.size, channels, objective.outputs, self.task.kind)
-        return Model(build_network(self.recipe, shape), objective)
-
-
-class Model(nn.Module):
-    """All that a weights file holds."""
-
-    def __init__(self, network: nn.Module, objective: Objective) -> None:
-        super().__init__()
-        self.network, self.objective = network, objective
+    task_name: str
+    phases: list[Recipe]
+    seed: int
 
 
 def split_for_training(
@@ -77,65 +50,123 @@ def split_for_training(
 
 
 def train_fold(
-    trainee: Trainee, cases: pd.DataFrame, fold: int, seed: int, code: str, weights: Path
+    trainee: Trainee, course: Course, cases: pd.DataFrame, fold: int, code: str, weights: Path
 ) -> pd.DataFrame:
-    """Write the fold's weights, and give the cases behind them with their `role`.
+    """Write the fold's weights and learning curve, and give the cases read with their `role`.
 
-    Snakemake reruns this after any change above it. So the weights are also kept under a digest
-    of all that training read, and come straight from there if none of that has changed.
+    Snakemake reruns this after any change above it. So the work is kept under a digest of all that
+    training reads: a broken job resumes from there, and a finished one returns at once.
     """
-    training, validation = split_for_training(with_inputs(cases, trainee.index), fold, seed)
-    if training.empty:
+    cases = with_inputs(cases if course.phases else cases[:0], trainee.index)
+    training, validation = split_for_training(cases, fold, course.seed)
+    if course.phases and training.empty:
         raise InputError(f"No training case with a readable image is left for fold {fold}.")
     read = pd.concat([training.assign(role="train"), validation.assign(role="val")])
-    columns = ["role", "input", *read.filter(regex="^truth")]
-    settings = [trainee.recipe.settings, trainee.task.outline(), trainee.size, fold, seed, code]
-    key = digest_of(settings, read[columns].to_numpy().tolist())
-    kept = weights.parent / "checkpoints" / f"{fold}-{key}.safetensors"
-    if kept.exists():
+    start = start_file(trainee.design, course.task_name, trainee.channels)
+    key = digest_of(
+        [trainee.digest, course.model_dump(mode="json"), fold, code, start and digest_file(start)],
+        read[["role", "input", *read.filter(regex="^truth")]].to_numpy().tolist(),
+    )
+    kept = weights.parent / "checkpoints" / str(fold) / key
+    if (kept / "curve.csv").exists():
         print("The cases, settings and code are as before, so the earlier weights are kept.")
     else:
-        model = _train(trainee, training, validation, np.random.default_rng([seed, fold]))
-        for outdated in kept.parent.glob(f"{fold}-*.safetensors"):
-            outdated.unlink()
-        with whole_file(kept) as draft:
-            save_file(model.state_dict(), draft)
-    with whole_file(weights) as draft:
-        shutil.copyfile(kept, draft)
+        model, curve = _train(trainee, course, start, [training, validation], fold, kept)
+        _keep(model, curve, kept)
+    copies = {"weights.safetensors": weights, "curve.csv": weights.with_suffix(".curve.csv")}
+    for name, output in copies.items():
+        with whole_file(output) as draft:
+            shutil.copyfile(kept / name, draft)
     return read[["case", "group", "role"]]
 
 
+def _keep(model: Model, curve: list[Epoch], folder: Path) -> None:
+    """The curve comes last, and marks the work as done. All other work on the fold then goes."""
+    # Copies, since safetensors takes neither the channels-last layout nor shared tensors.
+    plain = torch.contiguous_format
+    tensors = {
+        key: each.cpu().clone(memory_format=plain) for key, each in model.state_dict().items()
+    }
+    with whole_file(folder / "weights.safetensors") as draft:
+        save_file(tensors, draft)
+    write_table(pd.DataFrame(curve, columns=CURVE), folder / "curve.csv")
+    for outdated in [*folder.glob("resume"), *(set(folder.parent.iterdir()) - {folder})]:
+        shutil.rmtree(outdated)
+
+
 def _train(
-    trainee: Trainee, training: pd.DataFrame, validation: pd.DataFrame, rng: np.random.Generator
-) -> nn.Module:
-    print(f"Training on {len(training):,} cases, validating on {len(validation):,}.", flush=True)
-    torch.manual_seed(int(rng.integers(2**32)))
+    trainee: Trainee,
+    course: Course,
+    start: Path | None,
+    sides: Sequence[pd.DataFrame],
+    fold: int,
+    folder: Path,
+) -> tuple[Model, list[Epoch]]:
+    device = open_device(trainee.device, trainee.threads)
+    seed_torch(np.random.default_rng([course.seed, fold]), device)
     model = trainee.build()
+    if start:
+        load_start(model.network, trainee.design, start)
+    if not course.phases:
+        print("The weights are used as they are.")
+        _load_offsets(model, trainee, start)
+        return model, []
+    print(f"Training on {len(sides[0]):,} cases, validating on {len(sides[1]):,}.", flush=True)
+    trainee.make_ready(model, device)
+    samples = [
+        read_samples(cases, trainee.index.parent, model.objective, trainee.size)
+        for cases in sides
+        if len(cases)
+    ]
+    curve: list[Epoch] = []
+    for number, recipe in enumerate(course.phases):
+        print(*(f"{key} {value}" for key, value in asdict(recipe).items()), sep=", ", flush=True)
+        loop = _loop(trainee, model, samples, recipe, device, [course.seed, fold, number])
+        epochs = loop.run(folder / "resume" / f"{number}.pt")
+        later = [epoch | {"epoch": len(curve) + epoch["epoch"]} for epoch in epochs]
+        curve = [epoch | {"kept": False} for epoch in curve] + later
+    return model, curve
 
-    def samples(cases: pd.DataFrame) -> Samples:
-        return Samples(cases, trainee.index.parent, model.objective, trainee.size)
 
-    learnt, held_out = samples(training), samples(validation) if len(validation) else None
-    model.objective.adapt(learnt.targets)
-    fit(model.network, model.objective, learnt, held_out, trainee.recipe, rng)
-    return model
+def _load_offsets(model: Model, trainee: Trainee, path: Path | None) -> None:
+    """A network that measures gives departures from what was usual in its training."""
+    if path and trainee.task.kind == "measurement":
+        if not (offsets := under("objective.", read_tensors(path))):
+            cause = "was not trained here, so its outputs have no known unit. Give 'epochs'"
+            raise FileError(path, cause)
+        load_strictly(model.objective, offsets, path, "the task's quantities")
+
+
+def _loop(
+    trainee: Trainee,
+    model: Model,
+    samples: Sequence[Samples],
+    recipe: Recipe,
+    device: torch.device,
+    seed: list[int],
+) -> Loop:
+    network, frozen = model.network, encoder_of(model.network) if recipe.frozen else None
+    if recipe.frozen and frozen is None:
+        raise InputError("This network has no attribute 'encoder', so nothing can be frozen.")
+    if recipe.frozen and recipe.augment == Augmentation() and isinstance(network, Classifier):
+        samples = [_features(network, each, recipe, device) for each in samples]
+        network, frozen, recipe = network.head, None, replace(recipe, mixed_precision=False)
+    training, validation = [*samples, None][:2]
+    assert training is not None
+    turning_axes = 3 if trainee.modality == "volume" else 2
+    return Loop(
+        network, frozen, model.objective, training, validation, recipe, turning_axes, device, seed
+    )
 
 
 @torch.no_grad()
-def predict_folds(
-    trainee: Trainee, cases: pd.DataFrame, weights: Sequence[Path], folder: Path
-) -> None:
-    """Answer each scored case with the network that never saw it, into `folder`."""
-    cases = with_inputs(cases, trainee.index)
-    model = trainee.build().eval()
-    folder.mkdir(parents=True, exist_ok=True)
-    rows = {}
-    for fold, path in enumerate(weights):
-        model.load_state_dict(load_file(path))
-        # One case at a time, so that no answer depends on its neighbours in a batch.
-        for case in scored_cases(cases, fold).to_dict("records"):
-            values, window = load_input(trainee.index.parent / case["input"], trainee.size)
-            output = model.network(as_tensor(values[None]))[0]
-            rows[case["case"]] = model.objective.answer(output, case, window, folder)
-    if not isinstance(trainee.task, Segmentation):
-        save_table(folder, pd.DataFrame.from_dict(rows, orient="index"))
+def _features(
+    network: Classifier, samples: Samples, recipe: Recipe, device: torch.device
+) -> Samples:
+    """A frozen encoder gives the same for the same input, so it sees each case only once."""
+    network.eval()
+    numbers = training_type(device, recipe.mixed_precision)
+    rows = np.arange(len(samples))[:, None]  # singly, since a head's batches may be too large
+    batches = Fetcher(device).ahead(lambda row: samples.batch(row, device), rows)
+    features = [forward(network.features, inputs, numbers).cpu().numpy() for inputs, _ in batches]
+    return Samples(np.concatenate(features).__getitem__, samples.targets)

@@ -1,87 +1,202 @@
-"""The one training loop."""
+"""The one training loop.
+
+Every random draw follows from the seed and the step's number. So batches can be made ahead in any
+order, and a job that resumes at any step goes on exactly as an unbroken one.
+"""
 
 import math
+import time
+from collections.abc import Iterator, Sequence
 from copy import deepcopy
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
 from torch import nn
-from torch.nn import functional
 
-from medpodium.config.networks import Network
+from medpodium.config.recipes import Recipe
 from medpodium.io.errors import InputError
+from medpodium.io.folders import whole_file
+from medpodium.models.augment import augment
+from medpodium.models.devices import forward, training_type
 from medpodium.models.objectives import Objective
-from medpodium.models.samples import Samples
+from medpodium.models.samples import Fetcher, Samples
+from medpodium.models.schedules import rate_share
 
-_LARGEST_SHIFT = 1 / 16  # of a side
-_LARGEST_GAIN = 0.1
-
-
-def fit(
-    network: nn.Module,
-    objective: Objective,
-    training: Samples,
-    validation: Samples | None,
-    recipe: Network,
-    rng: np.random.Generator,
-) -> None:
-    """Train, and keep the epoch with the best validation loss; with no such cases, the last."""
-    batch_size = recipe.batch_size or (2 if training.targets[0].ndim == 3 else 8)
-    steps = math.ceil(len(training) / batch_size)
-    optimiser = torch.optim.AdamW(network.parameters(), recipe.learning_rate, fused=True)
-    best_loss, best = math.inf, None
-    for epoch in range(recipe.epochs):
-        network.train()
-        losses = []
-        for step, rows in enumerate(np.array_split(rng.permutation(len(training)), steps)):
-            progress = (epoch * steps + step + 0.5) / (recipe.epochs * steps)
-            optimiser.param_groups[0]["lr"] = recipe.learning_rate * _one_cycle(progress)
-            inputs, targets = _augment(*training.batch(rows), rng)
-            loss = objective.loss(network(inputs), targets)
-            optimiser.zero_grad()
-            loss.backward()
-            optimiser.step()
-            losses.append(loss.item())
-        line = f"epoch {epoch + 1}: training loss {np.mean(losses):.4f}"
-        if not np.isfinite(losses).all():
-            raise InputError(f"Training diverged in epoch {epoch + 1}. Lower 'learning_rate'.")
-        if validation:
-            held_out = _mean_loss(network, objective, validation, batch_size)
-            line += f", validation loss {held_out:.4f}"
-            if held_out < best_loss:
-                best_loss, best = held_out, deepcopy(network.state_dict())
-        print(line, flush=True)
-    if best:
-        network.load_state_dict(best)
+CURVE = ["epoch", "training_loss", "validation_loss", "validation_score", "kept"]
+SAVE_EVERY_S = 60.0
+Epoch = dict[str, float]
 
 
-def _one_cycle(progress: float) -> float:
-    """Up in a line over the first tenth, then down along a cosine."""
-    return min(progress / 0.1, (1 + math.cos(math.pi * progress)) / 2)
+@dataclass
+class _Progress:
+    steps: int = 0
+    losses: list[float] = field(default_factory=list)  # of the epoch under way
+    curve: list[Epoch] = field(default_factory=list)
+    best_epoch: int = 0
+    best_weights: dict[str, Any] = field(default_factory=dict)
 
 
-def _augment(
-    inputs: torch.Tensor, targets: torch.Tensor, rng: np.random.Generator
-) -> tuple[torch.Tensor, torch.Tensor]:
-    """Shift the batch, and vary each case's brightness. No mirroring: sides can be labels."""
-    reach = [int(side * _LARGEST_SHIFT) for side in reversed(inputs.shape[2:])]
-    shifts = [int(rng.integers(-most, most + 1)) for most in reach]
-    padding = [amount for shift in shifts for amount in (shift, -shift)]
-    gain = 1 + rng.uniform(-_LARGEST_GAIN, _LARGEST_GAIN, (len(inputs), *[1] * (inputs.ndim - 1)))
-    inputs = functional.pad(inputs, padding) * torch.from_numpy(gain).float()
-    is_mask = targets.ndim == inputs.ndim - 1
-    return inputs, functional.pad(targets.long(), padding) if is_mask else targets
+@dataclass
+class Loop:
+    """Trains `network` but for its `frozen` part, and leaves it with the best epoch's weights."""
+
+    network: nn.Module
+    frozen: nn.Module | None
+    objective: Objective
+    training: Samples
+    validation: Samples | None
+    recipe: Recipe
+    turning_axes: int
+    device: torch.device
+    seed: Sequence[int]
+
+    def __post_init__(self) -> None:
+        self.objective.adapt(self.training.targets, self.recipe)
+        resampled = self.recipe.balance == "resample"
+        self._scarce = self.objective.scarce(self.training.targets) if resampled else []
+        cases = len(self.training) + sum(lacking for _, lacking in self._scarce)
+        self._epoch_steps = math.ceil(cases / self.recipe.batch_size)
+        self._numbers = training_type(self.device, self.recipe.mixed_precision)
+        self._optimiser = self._make_optimiser()
+        self._scaler = torch.GradScaler(self.device.type, enabled=self._numbers == torch.float16)
+        self._progress, self.fetcher = _Progress(), Fetcher(self.device)
+
+    def _make_optimiser(self) -> torch.optim.Optimizer:
+        self.network.requires_grad_(True)
+        if self.frozen is not None:
+            self.frozen.requires_grad_(False)
+        learnt = [each for each in self.network.parameters() if each.requires_grad]
+        rate, decay = self.recipe.learning_rate, self.recipe.weight_decay
+        if self.recipe.optimiser == "sgd":
+            return torch.optim.SGD(learnt, rate, momentum=0.9, weight_decay=decay)
+        kind = torch.optim.AdamW if self.recipe.optimiser == "adamw" else torch.optim.Adam
+        return kind(learnt, rate, weight_decay=decay, fused=True)
+
+    def run(self, checkpoint: Path) -> list[Epoch]:
+        """Go on from `checkpoint` if it exists, keep it up to date, and give the learning curve."""
+        if checkpoint.exists():
+            self._restore(checkpoint)
+        progress, saved = self._progress, time.monotonic()
+        self.fetcher = Fetcher(self.device)
+        self._set_learning()
+        for inputs, targets in self.fetcher.ahead(self._batch, self._steps_left()):
+            self._step(inputs, targets)
+            if progress.steps % self._epoch_steps == 0:
+                self._close_epoch()
+            if time.monotonic() - saved >= SAVE_EVERY_S:
+                self._save(checkpoint)
+                saved = time.monotonic()
+        if progress.best_weights:
+            self.network.load_state_dict(progress.best_weights)
+        kept = progress.best_epoch or self.recipe.epochs
+        print(f"Kept epoch {kept}. Waited for data {self.fetcher.share_waited:.1%} of the time.")
+        return [epoch | {"kept": epoch["epoch"] == kept} for epoch in progress.curve]
+
+    def _rng(self, purpose: int, number: int) -> np.random.Generator:
+        return np.random.default_rng([*self.seed, purpose, number])
+
+    def _steps_left(self) -> Iterator[tuple[int, np.ndarray]]:
+        """Each step's number and rows. Rarer cases are topped up afresh in each epoch."""
+        done = self._progress.steps
+        for epoch in range(done // self._epoch_steps, self.recipe.epochs):
+            rng = self._rng(1, epoch)
+            copies = [np.resize(rng.permutation(rows), lacking) for rows, lacking in self._scarce]
+            rows = rng.permutation(np.concatenate([np.arange(len(self.training)), *copies]))
+            steps = enumerate(np.array_split(rows, self._epoch_steps), epoch * self._epoch_steps)
+            yield from (step for step in steps if step[0] >= done)
+
+    def _batch(self, step: tuple[int, np.ndarray]) -> tuple[torch.Tensor, torch.Tensor]:
+        batch = self.training.batch(step[1], self.device)
+        return augment(*batch, self.recipe, self.turning_axes, self._rng(2, step[0]))
+
+    def _set_learning(self) -> None:
+        self.network.train()
+        if self.frozen is not None:
+            self.frozen.eval()  # or its norms' statistics would still move
+
+    def _step(self, inputs: torch.Tensor, targets: torch.Tensor) -> None:
+        progress, recipe = self._progress, self.recipe
+        seed_torch(self._rng(3, progress.steps), self.device)  # for dropout
+        share = rate_share(
+            recipe.schedule,
+            (progress.steps + 0.5) / (recipe.epochs * self._epoch_steps),
+            [epoch["validation_loss"] for epoch in progress.curve if "validation_loss" in epoch],
+        )
+        self._optimiser.param_groups[0]["lr"] = recipe.learning_rate * share
+        loss = self.objective.loss(forward(self.network, inputs, self._numbers), targets, recipe)
+        self._optimiser.zero_grad()
+        self._scaler.scale(loss).backward()
+        self._scaler.step(self._optimiser)
+        self._scaler.update()
+        progress.steps += 1
+        progress.losses.append(loss.item())
+        if not math.isfinite(progress.losses[-1]):
+            epoch = len(progress.curve) + 1
+            raise InputError(f"Training diverged in epoch {epoch}. Lower 'learning_rate'.")
+
+    def _close_epoch(self) -> None:
+        progress, recipe = self._progress, self.recipe
+        number = len(progress.curve) + 1
+        epoch = {"training_loss": float(np.mean(progress.losses))}
+        if self.validation and (number % recipe.validate_every == 0 or number == recipe.epochs):
+            epoch |= self._validate(self.validation)
+            best = progress.curve[progress.best_epoch - 1] if progress.best_epoch else None
+            if recipe.keep != "last" and (not best or self._merit(epoch) > self._merit(best)):
+                progress.best_epoch = number
+                progress.best_weights = deepcopy(self.network.state_dict())
+        figures = (f"{name.replace('_', ' ')} {value:.4f}" for name, value in epoch.items())
+        print(f"epoch {number} of {recipe.epochs}: {', '.join(figures)}", flush=True)
+        progress.curve.append({"epoch": number} | epoch)
+        progress.losses.clear()
+
+    def _merit(self, epoch: Epoch) -> tuple[float, ...]:
+        """Of epochs with one score, as is common for accuracy, the lower loss wins."""
+        merit = epoch["validation_score"], -epoch["validation_loss"]
+        ordered = np.nan_to_num(merit if self.recipe.keep == "score" else merit[1:], nan=-np.inf)
+        return tuple(ordered)
+
+    @torch.no_grad()
+    def _validate(self, samples: Samples) -> Epoch:
+        self.network.eval()
+        # Cases come sorted by name, and often so by class. Striding mixes them in each batch.
+        count = math.ceil(len(samples) / (1 if self.recipe.patch else self.recipe.batch_size))
+        rows = (np.arange(first, len(samples), count) for first in range(count))
+        loss, scores = 0.0, []
+        for inputs, targets in self.fetcher.ahead(lambda r: samples.batch(r, self.device), rows):
+            outputs = forward(self.network, inputs, self._numbers)
+            loss += self.objective.loss(outputs, targets, self.recipe).item() * len(inputs)
+            scores.append(self.objective.scores(outputs, targets))
+        self._set_learning()
+        score = torch.cat(scores).double().nanmean().item()
+        return {"validation_loss": loss / len(samples), "validation_score": score}
+
+    def _stateful(self) -> dict[str, Any]:
+        return {"network": self.network, "optimiser": self._optimiser, "scaler": self._scaler}
+
+    def _save(self, checkpoint: Path) -> None:
+        state = {name: part.state_dict() for name, part in self._stateful().items()}
+        with whole_file(checkpoint) as draft:
+            torch.save(state | {"progress": vars(self._progress)}, draft)
+        waited = f"waited for data {self.fetcher.share_waited:.1%} of the time"
+        print(f"Saved after {self._place()}; {waited}.", flush=True)
+
+    def _restore(self, checkpoint: Path) -> None:
+        state = torch.load(checkpoint, "cpu", weights_only=True)
+        for name, part in self._stateful().items():
+            part.load_state_dict(state[name])
+        self._progress = _Progress(**state["progress"])
+        print(f"Resuming after {self._place()}.", flush=True)
+
+    def _place(self) -> str:
+        return f"step {self._progress.steps:,} of {self.recipe.epochs * self._epoch_steps:,}"
 
 
-@torch.no_grad()
-def _mean_loss(
-    network: nn.Module, objective: Objective, samples: Samples, batch_size: int
-) -> float:
-    network.eval()
-    total = 0.0
-    # Cases come sorted by name, and often so by class. Striding mixes them in each batch.
-    batches = math.ceil(len(samples) / batch_size)
-    for first in range(batches):
-        inputs, targets = samples.batch(np.arange(first, len(samples), batches))
-        total += objective.loss(network(inputs), targets).item() * len(inputs)
-    return total / len(samples)
+def seed_torch(rng: np.random.Generator, device: torch.device) -> None:
+    """Far quicker than `torch.manual_seed`, which notes a call for each kind of absent device."""
+    seed = int(rng.integers(2**32))
+    torch.default_generator.manual_seed(seed)
+    if device.type == "cuda":
+        torch.cuda.manual_seed(seed)

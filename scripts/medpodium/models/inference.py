@@ -1,0 +1,111 @@
+"""Running each fold's network on the cases that it never saw."""
+
+import json
+import shutil
+import time
+from collections.abc import Mapping, Sequence
+from itertools import combinations
+from pathlib import Path
+from typing import Literal
+
+import pandas as pd
+import torch
+from safetensors.torch import load_file
+from torch import nn
+
+from medpodium.config.base import Settings
+from medpodium.config.tasks import Segmentation
+from medpodium.data.table import scored_cases
+from medpodium.io.digests import ABSENT, digest_file, digest_of
+from medpodium.io.folders import whole_file
+from medpodium.models.answers import save_failures, save_table, save_times
+from medpodium.models.devices import forward, open_device
+from medpodium.models.objectives import Case
+from medpodium.models.samples import Fetcher, as_tensor, load_input, with_inputs
+from medpodium.models.trainee import Trainee
+from medpodium.preprocess.window import Window
+
+_ANSWER = "answer.json"  # written last, so it marks a case as done
+
+
+class Inference(Settings):
+    precision: Literal["float32", "bfloat16"] = "float32"
+    mirrors: tuple[int, ...] = ()  # axes, counted from the end
+
+    @torch.inference_mode()
+    def logits(self, network: nn.Module, case: torch.Tensor) -> torch.Tensor:
+        """One case at a time, so that no answer depends on its neighbours in a batch."""
+        passes = []
+        for count in range(len(self.mirrors) + 1):
+            for axes in combinations(self.mirrors, count):
+                output = forward(network, case[None].flip(axes), getattr(torch, self.precision))[0]
+                passes.append(output.flip(axes) if output.ndim > 1 else output)
+        return (sum(passes[1:], passes[0]) / len(passes)).cpu()
+
+
+def predict_folds(
+    trainee: Trainee,
+    inference: Inference,
+    cases: pd.DataFrame,
+    weights: Sequence[Path],
+    code: str,
+    folder: Path,
+) -> None:
+    """Answer each scored case with the network of its fold, into `folder`.
+
+    Each answer is also kept beside that, under a digest of what it came from. So a broken job
+    resumes, and only a case whose image or network changed is run again.
+    """
+    cases, kept = scored_cases(cases), folder.parent / "kept_answers"
+    readable, places = with_inputs(cases, trainee.index), {}
+    for fold, path in enumerate(weights):
+        key = digest_of(trainee.digest, inference.model_dump(), digest_file(path), code)
+        asked = scored_cases(readable, fold).to_dict("records")
+        places |= {
+            each["case"]: kept / digest_of(key, each["case"], each["input"]) for each in asked
+        }
+        new = [each for each in asked if not (places[each["case"]] / _ANSWER).exists()]
+        print(f"Fold {fold}: {len(new):,} of {len(asked):,} cases are to be run.", flush=True)
+        if new:
+            _answer(trainee, inference, path, new, places)
+    for outdated in set(kept.glob("*")) - set(places.values()):
+        shutil.rmtree(outdated)
+    _hand_in(places, folder, as_table=not isinstance(trainee.task, Segmentation))
+    unread = cases.drop(readable.index)[["case", "image_digest"]].to_numpy()
+    why = {True: ("missing", "has no image"), False: ("unreadable", "its image cannot be read")}
+    save_failures(folder, {case: why[digest == ABSENT] for case, digest in unread})
+
+
+def _answer(
+    trainee: Trainee,
+    inference: Inference,
+    weights: Path,
+    cases: Sequence[Case],
+    places: Mapping[str, Path],
+) -> None:
+    device = open_device(trainee.device, trainee.threads)
+    model = trainee.build().eval()
+    model.load_state_dict(load_file(weights))
+    trainee.make_ready(model, device)
+
+    def fetch(case: Case) -> tuple[torch.Tensor, Window]:
+        values, window = load_input(trainee.index.parent / case["input"], trainee.size)
+        return as_tensor(values, device), window
+
+    for case, (values, window) in zip(cases, Fetcher(device).ahead(fetch, cases), strict=True):
+        began, place = time.perf_counter(), places[case["case"]]
+        row = model.objective.answer(inference.logits(model.network, values), case, window, place)
+        with whole_file(place / _ANSWER) as draft:
+            draft.write_text(json.dumps({"row": row, "seconds": time.perf_counter() - began}))
+
+
+def _hand_in(places: Mapping[str, Path], folder: Path, as_table: bool) -> None:
+    answers = {case: json.loads((place / _ANSWER).read_text()) for case, place in places.items()}
+    save_times(folder, {case: answer["seconds"] for case, answer in answers.items()})
+    if as_table:
+        rows = {case: answer["row"] for case, answer in answers.items()}
+        save_table(folder, pd.DataFrame.from_dict(rows, orient="index"))
+        return
+    unwanted = shutil.ignore_patterns(_ANSWER, ".*")  # a killed job leaves hidden drafts
+    for place in places.values():
+        shutil.copytree(place, folder, ignore=unwanted, dirs_exist_ok=True)
