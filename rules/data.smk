@@ -14,9 +14,51 @@ rule draw_demo:
     params:
         layout=lambda wildcards: plan_of(wildcards).benchmark.definition.layout,
         seed=CONFIG.seed,
+        raw=lambda wildcards: plan_of(wildcards).benchmark.roi is not None,
         code=code("draw_demo", "imaging"),
     script:
         "../scripts/draw_demo.py"
+
+
+rule download:
+    """Download a benchmark's data into the cache that all runs share, unless it is there."""
+    input:
+        lambda wildcards: plan_of(wildcards).data.deliveries["data"].request,
+    output:
+        f"{WORK}/downloaded.json",
+    log:
+        "results/logs/{benchmark}/download.log",
+    priority: 1  # a missing token should show at once
+    conda:
+        "../envs/download.yaml"
+    threads: 1
+    resources:
+        mem_mb=1000,
+    params:
+        key=lambda wildcards: plan_of(wildcards).data.deliveries["data"].key,
+        code=code("download", "download"),
+    script:
+        "../scripts/download.py"
+
+
+rule unpack:
+    """Unpack an archive of data, or of a private test set, unless a run already has."""
+    input:
+        lambda wildcards: plan_of(wildcards).data.deliveries[wildcards.part].request,
+    output:
+        f"{WORK}/unpacked_{{part}}.json",
+    log:
+        "results/logs/{benchmark}/unpack_{part}.log",
+    conda:
+        "../envs/tables.yaml"
+    threads: 1
+    resources:
+        mem_mb=1000,
+    params:
+        key=lambda wildcards: plan_of(wildcards).data.deliveries[wildcards.part].key,
+        code=code("unpack", "tables"),
+    script:
+        "../scripts/unpack.py"
 
 
 rule list_cases:

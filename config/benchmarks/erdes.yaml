@@ -5,6 +5,12 @@ input_size: [96, 128, 128]
 evaluation: test_set
 citation: Navard et al., arXiv:2508.04735
 licence: CC BY 4.0
+download:
+  page: https://zenodo.org/records/18644370
+  files:
+    - url: https://zenodo.org/records/18644370/files/splits.zip?download=1
+      checksum: md5:c5630e3f056ce358dcd384aaed946e64
+    - url: https://zenodo.org/records/18644370/files/clips.zip?download=1 # checksum not known
 caveats:
   - The clips carry no patient ids, so one patient may be in both the training and the test set.
 tasks:

@@ -5,6 +5,9 @@ input_size: [128, 128, 128]
 evaluation: cross_validation
 citation: Zalevskyi et al., arXiv:2505.02784
 licence: For research and education only, after registration; not to be passed on
+download:
+  page: https://www.synapse.org/Synapse:syn25649159/wiki/610007
+  synapse: syn25649833 # reported to be feta_2.4.zip; version not known
 tasks:
   segmentation:
     title: Tissue segmentation

@@ -5,6 +5,8 @@ input_size: [512, 512]
 evaluation: cross_validation
 citation: Qian et al., doi:10.1007/s00371-024-03384-5
 licence: From the challenge's page after registration; reported as CC BY-NC
+download:
+  page: https://codalab.lisn.upsaclay.fr/competitions/11877
 caveats:
   - No patient ids are given, so images whose ids lie within 3 of each other count as one person.
 tasks:

@@ -4,6 +4,8 @@ modality: xray
 input_size: [224, 224]
 citation: Degerli et al., arXiv:2009.12698
 licence: Reported as CC BY-NC-SA 3.0 IGO
+download:
+  kaggle: aysendegerli/qatacov19-dataset # version not known, so the first download's is kept to
 caveats:
   - Names like covid_N hide repeat patients, so one patient may be on both sides of a split.
 tasks:

@@ -1,44 +1,15 @@
-import io
 import os
 import random
-import stat
 import tarfile
-import zipfile
 
 import pytest
 
 from medpodium.io.archives import is_archive, list_archive, unpack
 from medpodium.io.errors import FileError
+from support.archives import content, pack
 
 FILES = {"set/é à.png": b"one", "set/deep/b.csv": random.Random(0).randbytes(3000)}
 KINDS = ["a.zip", "a.tar", "a.tar.gz", "a.tar.bz2", "a.tar.xz"]
-
-
-def pack(path, files=FILES, links=None):
-    if path.suffix == ".zip":
-        with zipfile.ZipFile(path, "w") as zipped:
-            for name, target in (links or {}).items():
-                info = zipfile.ZipInfo(name)
-                info.external_attr = (stat.S_IFLNK | 0o777) << 16
-                zipped.writestr(info, target)
-            for name, content in files.items():
-                zipped.writestr(name, content)
-        return path
-    with tarfile.open(path, "w:" + path.suffix[1:].removeprefix("tar")) as tar:
-        for name, target in (links or {}).items():
-            info = tarfile.TarInfo(name)
-            info.type, info.linkname = tarfile.SYMTYPE, target
-            tar.addfile(info)
-        for name, content in files.items():
-            info = tarfile.TarInfo(name)
-            info.size = len(content)
-            tar.addfile(info, io.BytesIO(content))
-    return path
-
-
-def content(folder):
-    files = (path for path in folder.rglob("*") if path.is_file())
-    return {str(path.relative_to(folder)): path.read_bytes() for path in files}
 
 
 def refused(archive, cause, **limits):
@@ -57,7 +28,7 @@ def test_archives_are_told_by_name(tmp_path):
 @pytest.mark.parametrize("name", KINDS)
 def test_the_folder_holds_the_archive_and_nothing_older(tmp_path, name):
     unpack(pack(tmp_path / name, {"old": b""}), tmp_path / "out")
-    unpack(pack(tmp_path / name), tmp_path / "out")
+    unpack(pack(tmp_path / name, FILES), tmp_path / "out")
     assert content(tmp_path / "out") == FILES
 
 
@@ -76,7 +47,7 @@ def test_accents_without_the_flag_for_utf8(tmp_path, raw):
 
 @pytest.mark.parametrize("name", KINDS)
 def test_half_a_file_or_a_web_page_is_refused(tmp_path, name):
-    archive = pack(tmp_path / name)
+    archive = pack(tmp_path / name, FILES)
     for broken in (archive.read_bytes()[:2048], b"<html>503</html>", b""):
         archive.write_bytes(broken)
         refused(archive, "damaged, cut short, or no archive")
@@ -84,7 +55,7 @@ def test_half_a_file_or_a_web_page_is_refused(tmp_path, name):
 
 @pytest.mark.parametrize("name", ["a.zip", "a.tar.gz", "a.tar.bz2", "a.tar.xz"])
 def test_a_flipped_bit_is_refused(tmp_path, name):
-    archive = pack(tmp_path / name)
+    archive = pack(tmp_path / name, FILES)
     broken = bytearray(archive.read_bytes())
     broken[len(broken) // 2] ^= 1
     archive.write_bytes(broken)
@@ -92,7 +63,7 @@ def test_a_flipped_bit_is_refused(tmp_path, name):
 
 
 def test_a_failure_keeps_the_older_folder(tmp_path):
-    unpack(pack(tmp_path / "a.zip"), tmp_path / "out")
+    unpack(pack(tmp_path / "a.zip", FILES), tmp_path / "out")
     with pytest.raises(FileError):
         unpack(pack(tmp_path / "a.tar", {"a": b"", "../b": b""}), tmp_path / "out")
     assert content(tmp_path / "out") == FILES
@@ -107,9 +78,9 @@ def test_an_entry_that_points_outside_is_refused(tmp_path, name, entry):
 @pytest.mark.parametrize("name", KINDS[:2])
 def test_links_must_stay_inside(tmp_path, name):
     for links in ({"up": ".."}, {"up": str(tmp_path)}, {"a/b": "..", "c": "a/b/.."}):
-        refused(pack(tmp_path / name, links=links), "points outside")
+        refused(pack(tmp_path / name, FILES, links=links), "points outside")
     refused(pack(tmp_path / name, {"up/x": b""}, {"up": ".."}), "two entries named 'up'")
-    unpack(pack(tmp_path / name, links={"set/same": "é à.png"}), tmp_path / "out")
+    unpack(pack(tmp_path / name, FILES, links={"set/same": "é à.png"}), tmp_path / "out")
     assert (tmp_path / "out/set/same").read_bytes() == b"one"
 
 
@@ -135,7 +106,7 @@ def test_an_encrypted_zip_is_refused(tmp_path):
 
 @pytest.mark.parametrize("name", KINDS[:2])
 def test_limits_can_be_lowered(tmp_path, name):
-    refused(pack(tmp_path / name), "limit of 3,002 bytes", most_bytes=3002)
+    refused(pack(tmp_path / name, FILES), "limit of 3,002 bytes", most_bytes=3002)
     refused(tmp_path / name, "limit of 1 entries", most_entries=1)
     unpack(tmp_path / name, tmp_path / "out", most_bytes=3003, most_entries=2)
 

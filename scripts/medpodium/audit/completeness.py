@@ -7,6 +7,7 @@ import pandas as pd
 from medpodium.audit.findings import Finding, Severity
 from medpodium.config.definition import Evaluation
 from medpodium.config.tasks import AnyTask, Classification
+from medpodium.data.table import RENAMED
 from medpodium.io.digests import ABSENT, UNREADABLE
 
 _FAULTS: dict[str, tuple[Severity, str]] = {
@@ -47,6 +48,17 @@ def unfit_images(cases: pd.DataFrame, name: str, skipped: pd.DataFrame) -> Itera
         severity, wording = _FAULTS[fault]
         detail = wording.format(image=row.image, cause=cause.rstrip("."))
         yield Finding(fault, severity, name, row.case, "", detail)
+
+
+def shared_names(cases: pd.DataFrame, name: str) -> Iterator[Finding]:
+    """Name each case that gave up its name to one of a private test set."""
+    tested = cases["split"] == "test"
+    for case in cases["case"][cases["case"].str.endswith(RENAMED) & ~tested]:
+        detail = (
+            "The private test set has a case of the same name. The two count as different cases, "
+            "unless their images or their patients are the same."
+        )
+        yield Finding("shared_name", "info", name, case, "", detail)
 
 
 def wrong_counts(

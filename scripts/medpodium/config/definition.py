@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, PositiveInt, model_validator
 
 from medpodium.config.base import FOLDER_NAMES, ONE_OR_MANY, Settings
+from medpodium.config.download import Download
 from medpodium.config.tasks import Segmentation, Task
 
 Layout = Literal["table", "erdes", "qata", "hrdc", "feta"]
@@ -44,7 +45,11 @@ class Definition(Settings):
     layout: Layout = "table"
     """The reader of the data folder."""
     cases: str | None = None
-    """For the layout `table`, the CSV file of cases. Its paths start at its own folder."""
+    """For the layout `table`, the CSV file of cases. Its paths start at its own folder. With an
+    archive or `download` as `data`, the file of that name in it."""
+    # Never dumped, since an address may hold a token, and dumps reach `params` and the report.
+    download: Download | None = Field(default=None, exclude=True)
+    """Where `data: download` finds the data."""
     modality: Modality
     """The kind of image, which chooses the preprocessing. `ultrasound` means clips."""
     input_size: Size | None = None

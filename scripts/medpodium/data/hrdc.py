@@ -14,6 +14,7 @@ from medpodium.io.tables import one_row_each, read_table
 
 # Ids this close nearly always share a label, so they are taken for one person's eyes.
 _SAME_PERSON = 3
+_ID = "[0-9a-f]{8}"
 
 
 def read(root: Path, name: str, task: AnyTask, split: str) -> pd.DataFrame:
@@ -27,16 +28,23 @@ def read(root: Path, name: str, task: AnyTask, split: str) -> pd.DataFrame:
     pictures = folder / "1-Images" / "1-Training Set"
     images = finding.by_case(root, finding.files_in(root, pictures, PICTURE_SUFFIXES))
     place = pictures.relative_to(root)
-    return cases.assign(
-        image=[images.get(case) or f"{place}/{case}.png" for case in cases["case"]],
-        group=cases["case"].map(people(list(cases["case"]))),
-    )
+    paths = [images.get(case) or f"{place}/{case}.png" for case in cases["case"]]
+    return cases.assign(image=paths)
+
+
+def with_people(cases: pd.DataFrame, *others: pd.DataFrame) -> pd.DataFrame:
+    """Give each case with an official id its person. A run of ids may go on in the `others`."""
+    known = pd.concat([cases, *others])
+    known = known[known["case"].str.fullmatch(_ID)]
+    first = {task: people(list(names)) for task, names in known.groupby("task")["case"]}
+    pairs = zip(cases["task"], cases["case"], strict=True)
+    return cases.assign(group=[first.get(task, {}).get(case, "") for task, case in pairs])
 
 
 def people(cases: list[str]) -> dict[str, str]:
     """For each case, the first id of its run of neighbouring ids."""
     first = {case: case for case in cases}
-    numbered = sorted((int(case, 16), case) for case in cases if re.fullmatch("[0-9a-f]{8}", case))
+    numbered = sorted((int(case, 16), case) for case in cases if re.fullmatch(_ID, case))
     for (before, previous), (number, case) in pairwise(numbered):
         if number - before <= _SAME_PERSON:
             first[case] = first[previous]

@@ -1,5 +1,7 @@
 """Everything that a benchmark's data holds, with a digest of each file."""
 
+import glob
+import os
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -8,13 +10,13 @@ import pandas as pd
 from medpodium.config.base import Settings
 from medpodium.config.definition import Layout
 from medpodium.config.tasks import Segmentation, Task
-from medpodium.data import erdes, feta, hrdc, own, qata
-from medpodium.data.finding import TaskAbsentError
-from medpodium.data.table import BLANK_MASK
+from medpodium.data import erdes, feta, finding, hrdc, own, private, qata
+from medpodium.data.table import BLANK_MASK, NO_FILE, below
 from medpodium.io.digests import ABSENT, digest_files
 from medpodium.io.errors import FileError
 
 _READERS = {"erdes": erdes.read, "qata": qata.read, "hrdc": hrdc.read, "feta": feta.read}
+_PRIVATE_READERS = _READERS | {"qata": qata.read_private}
 _READ_COLUMNS = ["task", "case", "group", "split", "image", "truth"]
 
 
@@ -25,35 +27,69 @@ class Source(Settings):
     split: str
     tasks: dict[str, Task]
     required: list[str]
+    table: str = ""  # the name of the table of cases, where it has to be found in a folder
+    splits_drawn: bool = False  # whether a table found so must have no splits of its own
 
 
-def take_inventory(data: Path, source: Source) -> pd.DataFrame:
+def take_inventory(data: Path | None, source: Source, test: Path | None = None) -> pd.DataFrame:
     """List the cases of every task that `data` holds, and refuse it if it lacks a required one.
 
     Tasks that the run does not ask for are listed too, so that folds do not depend on the asking.
+    `test` is a private test set. With both, paths start in a folder that links to the two.
     """
-    tables = _read_tasks(data, source)
-    for name, table in tables.items():
-        if name in source.required and table.empty:
-            raise FileError(data, f"has no case of the task '{name}'")
+    given = ((data, False), (test, True))
+    sets = [list_set(path, source, is_test) for path, is_test in given if path]
+    if source.layout == "hrdc":
+        sets = [hrdc.with_people(cases, *sets) for cases in sets]
+    cases = private.join_sets(*sets) if data and test else sets[0]
+    cases["group"] = cases["group"].mask(cases["group"] == "", cases["case"])
+    return cases.sort_values(["task", "case", "split"], ignore_index=True)
+
+
+def list_set(data: Path, source: Source, is_test: bool) -> pd.DataFrame:
+    """The cases of one folder or table. `group` is blank where it names no patient."""
+    if source.layout == "table" and data.is_dir():
+        return _list_packed_table(data, source, is_test)
+    tables = _read_tasks(data, source, is_test)
     cases = pd.concat(
         [table.assign(task=name) for name, table in tables.items()], ignore_index=True
     )
     further = [column for column in cases if column not in _READ_COLUMNS]
     cases = cases.reindex(columns=_READ_COLUMNS + further).astype(str).fillna("")
-    cases["group"] = cases["group"].mask(cases["group"] == "", cases["case"])
+    cases = private.only_tested(cases) if is_test else cases
+    for name in sorted(set(source.required) - set(cases["task"].unique())):
+        raise FileError(data, f"has no {'test ' * is_test}case of the task '{name}'")
     cases = cases.sort_values(["task", "case", "split"], ignore_index=True)
     return _with_digests(cases, data if data.is_dir() else data.parent, source.tasks)
 
 
-def _read_tasks(data: Path, source: Source) -> dict[str, pd.DataFrame]:
+def _list_packed_table(folder: Path, source: Source, is_test: bool) -> pd.DataFrame:
+    """The cases of a table that lies somewhere in a folder, with all the files that it names."""
+    place = finding.find(folder, glob.escape(source.table))
+    if place is None:
+        raise FileError(folder, f"has no '{source.table}', in it or in a folder below")
+    table = place / source.table
+    cases = list_set(table, source, is_test)
+    if source.splits_drawn and (cases["split"] != "").any():
+        raise FileError(
+            table, "has a 'split' column. Add 'evaluation: test_set' to the definition."
+        )
+    cases = cases if place == folder else below(str(place.relative_to(folder)), cases)
+    for path in (*cases["image"], *cases["truth"][cases["truth_digest"] != NO_FILE]):
+        if os.path.normpath(path).startswith(("/", "../")):
+            raise FileError(table, f"names {path}, which lies outside {folder}")
+    return cases
+
+
+def _read_tasks(data: Path, source: Source, is_test: bool) -> dict[str, pd.DataFrame]:
     if source.layout == "table":
         return own.read(data, source.tasks)
+    read = (_PRIVATE_READERS if is_test else _READERS)[source.layout]
     tables = {}
     for name, task in source.tasks.items():
         try:
-            tables[name] = _READERS[source.layout](data, name, task, source.split)
-        except TaskAbsentError:
+            tables[name] = read(data, name, task, source.split)
+        except finding.TaskAbsentError:
             if name in source.required:
                 raise
     return tables
@@ -67,5 +103,5 @@ def _with_digests(cases: pd.DataFrame, folder: Path, tasks: Mapping[str, Task]) 
     digests = digest_files(folder, sorted(names)) | {"": ABSENT}
     return cases.assign(
         image_digest=cases["image"].map(digests),
-        truth_digest=cases["truth"].map(digests).where(is_file, "-"),
+        truth_digest=cases["truth"].map(digests).where(is_file, NO_FILE),
     )

@@ -22,13 +22,24 @@ def read(root: Path, name: str, task: AnyTask, split: str) -> pd.DataFrame:
     cases = _positives(root, v2 / "Train Set")
     if split in _CONTROLS:
         first_release = cases[cases["case"].str.fullmatch(r"covid_\d+")]
-        cases = pd.concat([first_release, _controls(root, _CONTROLS[split])])
-    else:
-        test = _positives(root, v2 / "Test Set")
-        cases = pd.concat([cases.assign(split="train"), test.assign(split="test")])
+        return _described(pd.concat([first_release, _controls(root, _CONTROLS[split])]), task)
+    test = _positives(root, v2 / "Test Set")
+    return _described(pd.concat([cases.assign(split="train"), test.assign(split="test")]), task)
+
+
+def read_private(root: Path, name: str, task: AnyTask, split: str) -> pd.DataFrame:
+    """An organiser's test set: all of its Test Set, and the controls if the split has any."""
+    cases = _positives(root, finding.require(root, "Test Set") / "Test Set")
+    if cases.empty:
+        raise FileError(root, "has no image in 'Test Set/Images'")
+    controls = [_controls(root, _CONTROLS[split])] if split in _CONTROLS else []
+    return _described(pd.concat([cases, *controls]), task)
+
+
+def _described(cases: pd.DataFrame, task: AnyTask) -> pd.DataFrame:
     if not isinstance(task, Segmentation):
         cases["truth"] = (cases["truth"] != _CONTROL_MASK).astype(int).astype(str)
-    patients = [found[1] if (found := _PATIENT.match(case)) else case for case in cases["case"]]
+    patients = [found[1] if (found := _PATIENT.match(case)) else "" for case in cases["case"]]
     return cases.assign(group=patients)
 
 

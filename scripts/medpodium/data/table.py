@@ -19,6 +19,8 @@ MEASURED = "truth_"
 SCORED_SPLITS = ("test", "cv")
 # The truth of a control without a mask file: an empty mask of this height and width.
 BLANK_MASK = "blank:"
+NO_FILE = "-"  # the digest of a truth that is no file
+RENAMED = ".training"  # ends the name of a case whose own name a private test case has
 
 
 def load_cases(path: Path, task: str | None = None) -> pd.DataFrame:
@@ -50,6 +52,16 @@ def blank_shape(truth: str) -> tuple[int, int] | None:
         return None
     height, width = truth.removeprefix(BLANK_MASK).split("x")
     return int(height), int(width)
+
+
+def below(folder: str, cases: pd.DataFrame) -> pd.DataFrame:
+    """The cases, with paths that start one folder further up."""
+
+    def moved(paths: pd.Series) -> pd.Series:
+        return paths.where((paths == "") | paths.str.startswith("/"), f"{folder}/" + paths)
+
+    truth = cases["truth"].where(cases["truth_digest"] == NO_FILE, moved(cases["truth"]))
+    return cases.assign(image=moved(cases["image"]), truth=truth)
 
 
 def require_subgroups(names: list[str], cases: pd.DataFrame) -> None:

@@ -1,0 +1,1 @@
+"""`data: download`. Only the rule `download` imports this, in an environment of its own."""
