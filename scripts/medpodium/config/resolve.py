@@ -14,7 +14,7 @@ from medpodium.config.method import Outsider, Setting
 from medpodium.config.methods import AnyMethod
 from medpodium.config.roi import Roi
 from medpodium.config.run import BenchmarkRun, Device, Run, TaskRun
-from medpodium.config.sources import DataSource, choose_evaluation, locate_data
+from medpodium.config.sources import DataSource, choose_evaluation, locate_data, with_private_test
 from medpodium.config.submissions import find_teams
 from medpodium.config.tasks import AnyTask
 from medpodium.io.errors import InputError
@@ -87,6 +87,7 @@ def _resolve(name: str, run: BenchmarkRun, built_in: Path, place: str) -> Benchm
         path = _definition_path(name, run, built_in)
         definition = _read_definition(path, run.split)
         data = locate_data(run, definition)
+        definition = with_private_test(definition, data)
         changes = run.model_dump(include={"folds", "input_size"}, exclude_none=True)
         changes["evaluation"] = choose_evaluation(run, definition)
         if run.folds and changes["evaluation"] != "cross_validation":
