@@ -42,6 +42,7 @@ def audit(
             *found,
             *completeness.missing_files(own, name),
             *completeness.unfit_images(own, name, skipped),
+            *completeness.shared_names(own, name),
             *completeness.wrong_counts(listed, name, task, splitting.evaluation),
         ]
         if splitting.evaluation == "test_set":  # drawn splits are the same in all tasks
