@@ -34,7 +34,7 @@ def run(tmp_path, monkeypatch):
         entered = {task: {"methods": {"m": {"baseline": "majority"}}} for task in tasks}
         Project(tmp_path).configure({name: {"data": str(data), "tasks": entered, **settings}})
         plan = plan_run(load_config([tmp_path / "my.yaml"], DEFINITIONS, {}))[name]
-        inventory = take_inventory(data, Source.model_validate(plan.source()))
+        inventory = take_inventory(data, Source.model_validate(plan.data.source()))
         modality = plan.model_input()["modality"]
         found = search_images(inventory, data, tmp_path / "sketches", modality, "", cores=1)
         return audit(inventory, *found, Splitting.model_validate(plan.splitting()))
