@@ -15,6 +15,9 @@ def test_listing_skips_litter_follows_links_and_survives_a_loop(tmp_path):
     for name in ("data/é b.PNG", "data/._a.png", "data/__MACOSX/a.png", "data/x.txt", "far/c.png"):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).touch()
+    for name in (".DS_Store", "Thumbs.db"):
+        (tmp_path / "data" / name).touch()
+    assert list_files(tmp_path / "data", ("",)) == ["x.txt", "é b.PNG"]
     (tmp_path / "data/link").symlink_to(tmp_path / "far")
     (tmp_path / "data/loop").symlink_to(tmp_path / "data")
     assert list_files(tmp_path / "data") == ["link/c.png", "é b.PNG"]

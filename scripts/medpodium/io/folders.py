@@ -10,7 +10,7 @@ from medpodium.io.errors import FileError
 PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp")
 VOLUME_SUFFIXES = (".nii.gz", ".nii", ".mha", ".nrrd")
 VIDEO_SUFFIXES = (".mp4", ".avi", ".mov")
-SUFFIXES = (*PICTURE_SUFFIXES, *VOLUME_SUFFIXES, *VIDEO_SUFFIXES, ".dcm")
+SUFFIXES = (*PICTURE_SUFFIXES, *VOLUME_SUFFIXES, *VIDEO_SUFFIXES, ".dcm", ".dicom")
 
 _LITTER = {"__MACOSX", "Thumbs.db", "desktop.ini"}
 
