@@ -12,6 +12,7 @@ from medpodium.audit.search import search_images
 from medpodium.io.volumes import Grid, write_volume
 from medpodium.phantoms.chest import draw_chest
 from medpodium.phantoms.eye import Finding, draw_eye
+from support import screens
 from support.auditing import audited, row, searched
 from support.copies import altered_picture, trimmed
 
@@ -112,6 +113,19 @@ def test_a_clip_is_found_again_trimmed_in_time_and_space(tmp_path):
     paths = [save_clip(tmp_path / f"{name}.mp4", frames) for name, frames in clips.items()]
     found = searched(paths, "ultrasound", tmp_path / "store")
     assert found == ({("a0", "b0")}, {"black": "blank_image"})
+
+
+def test_eyes_in_one_scanners_screen_are_told_apart_and_their_copies_found(tmp_path):
+    rng = np.random.default_rng(16)
+    eyes = [draw_eye(rng, (6, 96, 76), Finding.NORMAL)[..., None].repeat(3, 3) for _ in range(6)]
+    shown = [screens.on_screen(np.random.default_rng(11), eye)[0] for eye in eyes]
+    clips = {f"a{n}": clip[:, ::2, ::2, 1] for n, clip in enumerate(shown)}
+    clips["b0"] = (clips["a0"][:, 4:, :-6][:, :, ::-1] * 0.8 + 10).astype(np.uint8)
+    clips["b1"] = screens.on_screen(rng, eyes[1])[0][:, ::2, ::2, 1]  # another scanner's screen
+    clips["b2"] = eyes[2][..., 1]  # cropped
+    paths = [save_clip(tmp_path / f"{name}.mp4", frames) for name, frames in clips.items()]
+    found = searched(paths, "ultrasound", tmp_path / "store")
+    assert found == ({(f"a{n}", f"b{n}") for n in range(3)}, {})
 
 
 def test_a_volume_is_found_again_on_another_grid(tmp_path):

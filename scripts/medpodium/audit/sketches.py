@@ -4,7 +4,8 @@ A sketch is uint8, stretched to the full range. Its first axis holds views (one,
 a clip), and the other two or three are those of space.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,12 +16,16 @@ from medpodium.config.definition import Modality
 from medpodium.io.errors import FileError
 from medpodium.io.grids import Volume, upright
 from medpodium.io.images import read_picture
-from medpodium.io.video import read_frames
+from medpodium.io.video import Frame, through_clip
 from medpodium.io.volumes import read_volume
 
 _FLAT = 2  # grey levels of 255
 _FAINTEST = 0.15  # of the way from a volume's background to its bright tissue
 _STRAY = 0.005  # the share of the anatomy that its box may leave out on each side
+_STRAY_MOTION = 0.03  # the same for a clip, where a clock or a cursor may move too
+_LIVELY = 0.15  # of the motion of a clip's liveliest parts
+_LEAST_MOVING = 0.01  # of a frame
+_WORKING_SIDE = 256
 
 Shape = tuple[int, ...]
 
@@ -31,13 +36,32 @@ def _picture(path: Path, shape: Shape) -> np.ndarray:
 
 
 def _clip(path: Path, shape: Shape) -> np.ndarray:
-    """The mean frame of each stretch of the clip, which a few frames more or less hardly alter."""
-    greys = (cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY) for frame in read_frames(path))
-    frames = np.stack([_shrink(grey, shape[1:]).astype(np.float16) for grey in greys])
-    times = (np.arange(len(frames)) + 0.5) / len(frames) * shape[0]
-    weights = np.exp(-2 * (times - np.arange(0.5, shape[0])[:, None]) ** 2)
-    means = np.einsum("vt,tyx->vyx", weights / weights.sum(axis=1, keepdims=True), frames)
+    """The mean frame of each stretch of the clip, which a few frames more or less hardly alter.
+
+    Only the box round what moves is kept, since all of one scanner's clips share the rest.
+    """
+    means, motion = through_clip(path, partial(_stretches, shape[0]))
+    motion = cv2.morphologyEx(motion, cv2.MORPH_OPEN, np.ones((3, 3)))  # text and traces are thin
+    # A soft cut, so that the box of an altered copy moves little.
+    moving = (motion / max(_LIVELY * np.percentile(motion, 99), 1) - 0.5).clip(0, 1)
+    is_frozen = moving.mean() < _LEAST_MOVING
+    means = _boxed(means, np.ones_like(moving) if is_frozen else moving, _STRAY_MOTION, shape)
     return means * (np.ptp(means, axis=(1, 2)).max() > _FLAT)
+
+
+def _stretches(views: int, count: int, frames: Iterator[Frame]) -> tuple[np.ndarray, np.ndarray]:
+    """The grey mean of each stretch, and each pixel's standard deviation over the whole clip."""
+    times = (np.arange(count) + 0.5) / count * views
+    weights = np.exp(-2 * (times - np.arange(0.5, views)[:, None]) ** 2)
+    weights = np.vstack([weights / weights.sum(axis=1, keepdims=True), np.full(count, 1 / count)])
+    means = squares = np.zeros(1, np.float32)
+    for shares, frame in zip(weights.T.astype(np.float32), frames, strict=False):
+        grey = cv2.cvtColor(frame(), cv2.COLOR_RGB2GRAY)
+        size = np.minimum(grey.shape[::-1], _WORKING_SIDE)
+        grey = cv2.resize(grey, size, interpolation=cv2.INTER_AREA).astype(np.float32)
+        means = means + shares[:, None, None] * grey
+        squares = squares + shares[-1] * grey**2
+    return means[:-1], np.sqrt((squares - means[-1] ** 2).clip(0))
 
 
 def _volume(path: Path, shape: Shape) -> np.ndarray:
@@ -49,12 +73,16 @@ def _volume(path: Path, shape: Shape) -> np.ndarray:
     background = np.percentile(darker, 10, overwrite_input=True)
     bright = np.percentile(values[values > background], 99)
     anatomy = values > background + _FAINTEST * (bright - background)
-    values = values.clip(background, bright)
+    return _boxed(values.clip(background, bright)[None], anatomy, _STRAY, shape)
+
+
+def _boxed(views: np.ndarray, mass: np.ndarray, stray: float, shape: Shape) -> np.ndarray:
+    """The views within the box that leaves out `stray` of the mass on each side, at `shape`."""
     for axis, side in enumerate(shape[1:]):
-        filled = np.cumsum([0, *anatomy.sum(axis=tuple({0, 1, 2} - {axis}))])
-        ends = np.interp([_STRAY, 1 - _STRAY], filled / filled[-1], np.arange(len(filled)))
-        values = np.einsum("i...,oi->...o", values, _averaging(ends, len(filled) - 1, side))
-    return values[None]
+        filled = np.cumsum([0, *mass.sum(axis=tuple(set(range(mass.ndim)) - {axis}))])
+        ends = np.interp([stray, 1 - stray], filled / filled[-1], np.arange(len(filled)))
+        views = np.einsum("vi...,oi->v...o", views, _averaging(ends, len(filled) - 1, side))
+    return views
 
 
 def _oriented(volume: Volume, path: Path) -> np.ndarray:
