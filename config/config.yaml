@@ -4,6 +4,8 @@ seed: 0
 benchmarks:
   erdes:
     data: demo # with one test clip of normal_vs_rd planted in its training set
+    # The clips show a scanner's whole screen, so a detector is trained to crop them to the eye.
+    roi: {boxes: demo, size: 128, steps: 400, frames: 5, threads: 1}
     input_size: [8, 32, 32]
     tasks:
       normal_vs_rd: &clips

@@ -1,7 +1,60 @@
+from medpodium.workflow.roi import plan_crops
+
+GLOBES = f"{WORK}/detector/globes.csv"
+RAW = plan_crops(PLANS, check=workflow.is_main_process)
+config["detectors"] = {name: each.locations() for name, each in RAW.items()}
+
+
+rule train_detector:
+    """Train the globe's detector on the boxes of cases that are never scored."""
+    input:
+        cases=CASES,
+    output:
+        weights=f"{WORK}/detector/weights.safetensors",
+        roles=f"{WORK}/detector/boxes.csv",
+    log:
+        "results/logs/{benchmark}/train_detector.log",
+    conda:
+        "../envs/detector.yaml"
+    threads: lambda wildcards: RAW[wildcards.benchmark].roi.threads
+    resources:
+        mem_mb=8000,
+    params:
+        settings=lambda wildcards: RAW[wildcards.benchmark].training,
+        digest=lambda wildcards: RAW[wildcards.benchmark].digest,
+        seed=CONFIG.seed,
+        code=code("train_detector", "detector"),
+    script:
+        "../scripts/train_detector.py"
+
+
+rule find_globes:
+    """Give each raw clip one box round the eye. Those of unchanged clips are kept between runs."""
+    input:
+        cases=CASES,
+        trained=lambda wildcards: RAW[wildcards.benchmark].trained,
+    output:
+        GLOBES,
+    log:
+        "results/logs/{benchmark}/find_globes.log",
+    conda:
+        "../envs/detector.yaml"
+    threads: lambda wildcards: 1 if plan_of(wildcards).made_up else 8
+    resources:
+        mem_mb=8000,
+    params:
+        settings=lambda wildcards: RAW[wildcards.benchmark].finding,
+        digest=lambda wildcards: RAW[wildcards.benchmark].digest,
+        code=code("find_globes", "detector"),
+    script:
+        "../scripts/find_globes.py"
+
+
 rule preprocess:
     """Turn each image into a model input. Those of unchanged images are kept between runs."""
     input:
         cases=CASES,
+        globes=lambda wildcards: [GLOBES] if wildcards.benchmark in RAW else [],
     output:
         crops="results/{benchmark}/preprocessing.csv",
         listing=f"{WORK}/inputs/index.csv",

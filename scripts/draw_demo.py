@@ -10,4 +10,5 @@ if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
 with logged(snakemake.log[0]):
-    draw_benchmark(snakemake.params.layout, Path(snakemake.output[0]), snakemake.params.seed)
+    params = snakemake.params
+    draw_benchmark(params.layout, Path(snakemake.output[0]), params.seed, params.raw)

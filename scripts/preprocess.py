@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from medpodium.data.table import load_cases
-from medpodium.io.tables import write_table
+from medpodium.io.tables import load_table, write_table
 from medpodium.preprocess.stage import prepare_cases
 from medpodium.workflow.job import logged
 
@@ -18,6 +18,7 @@ with logged(snakemake.log[0]):
         index=Path(snakemake.output.listing),
         code=snakemake.params.code,
         cores=snakemake.threads,
+        globes=load_table(Path(snakemake.input.globes[0])) if snakemake.input.globes else None,
         **snakemake.params.model_input,
     )
     write_table(crops, Path(snakemake.output.crops))

@@ -6,6 +6,8 @@ import pandas as pd
 import pytest
 
 from medpodium.phantoms.erdes import write_erdes
+from medpodium.phantoms.eye import Finding
+from medpodium.phantoms.screen import draw_raw_eye
 
 av = pytest.importorskip("av")
 
@@ -60,3 +62,11 @@ def test_submissions_answer_the_test_list(root):
     for task, rows in read_lists(root / "data/splits").query("split == 'test'").groupby("task"):
         answers = pd.read_csv(root / "teams" / task / "careful.csv", dtype=str)
         assert set(answers["case"]) == {Path(path).stem for path in rows["path"]}
+
+
+def test_the_box_of_a_raw_clip_holds_all_that_moves():
+    clip, (x0, y0, x1, y1) = draw_raw_eye(np.random.default_rng(0), 6, 64, Finding.NORMAL)
+    rows, columns = np.ptp(clip, axis=0).nonzero()
+    moving = columns.min(), rows.min(), columns.max() + 1, rows.max() + 1
+    assert moving == pytest.approx((x0, y0, x1, y1), abs=1)
+    assert clip[0].size > 1.5 * (x1 - x0) * (y1 - y0)

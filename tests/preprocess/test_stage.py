@@ -7,6 +7,7 @@ from medpodium.io.errors import InputError
 from medpodium.io.tables import load_table
 from medpodium.preprocess.prepared import load_prepared
 from medpodium.preprocess.stage import prepare_cases
+from support.screens import save_clip
 
 
 def prepare(folder, modality, size, **digests):
@@ -67,3 +68,24 @@ def test_an_input_is_made_again_only_for_new_content_or_settings(tmp_path):
 def test_labels_without_images_cannot_train_a_network(tmp_path):
     with pytest.raises(InputError, match="labels but no images"):
         prepare(tmp_path, "xray", [2, 2], a="")
+
+
+def test_raw_clips_are_cropped_or_flagged_and_follow_their_box(tmp_path):
+    frames = np.full((3, 32, 48, 3), 255, np.uint8)
+    frames[:, 8:24, 16:32] = 51
+    save_clip(tmp_path / "a.avi", frames, "ffv1", "bgr0")
+    (tmp_path / "c.avi").write_text("<html>")
+    names = ["a", "b", "c"]
+    cases = pd.DataFrame(
+        {"case": names, "image": ["a.avi", "a.avi", "c.avi"], "image_digest": names}
+    )
+    index = tmp_path / "inputs/index.csv"
+    for x0, shades in ((16, [0.2, 0.2]), (8, [1, 0.2])):
+        rows = [["a", "ok", x0, 8, x0 + 16, 24], ["b", "not_found"], ["c", "unreadable"]]
+        globes = pd.DataFrame(rows, columns=["image_digest", "status", "x0", "y0", "x1", "y1"])
+        crops = prepare_cases(cases, tmp_path, index, "ultrasound", [1, 1, 2], "", 1, globes)
+        assert list(crops["status"]) == ["ok", "not_found", "unreadable"]
+        boxes = crops[["x0", "y0", "x1", "y1"]].to_numpy()[:2].tolist()
+        assert boxes == [[x0, 8, x0 + 16, 24], [0, 0, 48, 32]]
+        cropped, _ = load_table(index)["input"]
+        assert load_prepared(index.parent / cropped).values.ravel() == pytest.approx(shades)

@@ -1,6 +1,7 @@
 """The demo's data: a small made-up copy of a benchmark, and three teams' submissions."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -12,7 +13,7 @@ from medpodium.phantoms.feta import write_feta
 from medpodium.phantoms.hrdc import write_hrdc
 from medpodium.phantoms.qata import write_qata
 
-_WRITERS: dict[str, Callable[[np.random.Generator, Path, Path], None]] = {
+_WRITERS: dict[str, Callable[..., None]] = {
     "erdes": write_erdes,
     "qata": write_qata,
     "hrdc": write_hrdc,
@@ -21,8 +22,11 @@ _WRITERS: dict[str, Callable[[np.random.Generator, Path, Path], None]] = {
 _PARTS = ("data", "submissions")
 
 
-def draw_benchmark(layout: str, folder: Path, seed: int) -> None:
-    """Write `folder/data` in the official layout, and `folder/submissions/<task>/<team>`."""
+def draw_benchmark(layout: str, folder: Path, seed: int, raw: bool = False) -> None:
+    """Write `folder/data` in the official layout, and `folder/submissions/<task>/<team>`.
+
+    `raw` is for clips, which then show a scanner's whole screen.
+    """
     if layout not in _WRITERS:
         raise InputError(f"There is no demo data for '{layout}'. {suggestion(layout, _WRITERS)}")
     for part in _PARTS:
@@ -31,6 +35,7 @@ def draw_benchmark(layout: str, folder: Path, seed: int) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=folder, prefix=".") as draft:
         data, submissions = (Path(draft, part) for part in _PARTS)
-        _WRITERS[layout](np.random.default_rng(seed), data, submissions)
+        write = partial(_WRITERS[layout], raw=True) if raw else _WRITERS[layout]
+        write(np.random.default_rng(seed), data, submissions)
         for drawn in (submissions, data):
             drawn.replace(folder / drawn.name)

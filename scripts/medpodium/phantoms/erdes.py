@@ -9,6 +9,7 @@ import pandas as pd
 
 from medpodium.io.tables import write_table
 from medpodium.phantoms.eye import Finding, draw_eye
+from medpodium.phantoms.screen import draw_raw_eye
 from medpodium.phantoms.teams import submit_probabilities
 
 _PREFIXES = {
@@ -43,14 +44,28 @@ def write_erdes(
     each_rd: int = 18,
     sides: tuple[int, int] = (64, 96),
     frames: tuple[int, int] = (6, 14),
+    raw: bool = False,
 ) -> None:
-    """Write clips, split files and submissions. `each_rd` counts each of the four RD folders."""
+    """Write clips, split files and submissions. `each_rd` counts each of the four RD folders.
+
+    `raw` clips show the scanner's whole screen, and `boxes.csv` says where each one's scan is.
+    """
     counts = dict.fromkeys(Finding, each_rd) | {_NORMAL[0]: normal, _PVD[0]: pvd}
     clips = {f: [_name(f, n + 1) for n in range(count)] for f, count in counts.items()}
+    boxes = []
     for finding, names in clips.items():
         for name in names:
-            clip = draw_eye(rng, _clip_shape(rng, sides, frames), finding)
+            shape = _clip_shape(rng, sides, frames)
+            if raw:
+                clip, box = draw_raw_eye(rng, *shape[:2], finding)
+                boxes.append((Path(name).stem, *box))
+            else:
+                clip = draw_eye(rng, shape, finding)
             _save_clip(data / "clips" / name, clip, rate=int(rng.integers(8, 16)))
+    if raw:
+        write_table(
+            pd.DataFrame(boxes, columns=["case", "x0", "y0", "x1", "y1"]), data / "boxes.csv"
+        )
     for task, classes in _CLASSES.items():
         lists = _split(rng, clips, classes)
         if task == _LEAKY_TASK:

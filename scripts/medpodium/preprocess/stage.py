@@ -1,6 +1,6 @@
 """Preparing a benchmark's images. Each input is kept under a digest, and made only once."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
@@ -13,10 +13,10 @@ from medpodium.io.errors import FileError, InputError
 from medpodium.io.tables import write_table
 from medpodium.preprocess.clips import prepare_clip
 from medpodium.preprocess.pictures import prepare_fundus, prepare_photo, prepare_xray
-from medpodium.preprocess.prepared import Crop, load_crop
+from medpodium.preprocess.prepared import Crop, Prepared, load_crop
 from medpodium.preprocess.scans import prepare_volume
 
-_RECIPES = {
+_RECIPES: dict[Modality, Callable[..., Prepared]] = {
     "photo": prepare_photo,
     "xray": prepare_xray,
     "fundus": prepare_fundus,
@@ -33,8 +33,12 @@ def prepare_cases(
     input_size: Sequence[int],
     code: str,
     cores: int,
+    globes: pd.DataFrame | None = None,
 ) -> pd.DataFrame:
-    """Fill the folder of `index` with inputs, list them there, and give `preprocessing.csv`."""
+    """Fill the folder of `index` with inputs, list them there, and give `preprocessing.csv`.
+
+    `globes` holds the detector's box for each `image_digest`, where the clips are raw.
+    """
     if (cases["image_digest"] == ABSENT).all():
         example = cases["image"].max()
         cause = f"{data / example} does not exist" if example else "no case names an image"
@@ -42,14 +46,17 @@ def prepare_cases(
     cases = cases[cases["image_digest"] != ABSENT].drop_duplicates(["case", "image_digest"])
     images = cases.drop_duplicates("image_digest")
     digests = list(images["image_digest"])
-    names = [f"{digest_of(digest, modality, input_size, code)}.npz" for digest in digests]
+    options = [{}] * len(digests) if globes is None else _cropping(globes, digests)
+    names = [
+        f"{digest_of(digest, modality, input_size, code, *option.items())}.npz"
+        for digest, option in zip(digests, options, strict=True)
+    ]
+    recipes = (partial(_RECIPES[modality], size=input_size, **option) for option in options)
     _clear(index.parent, keep=set(names))
     with ThreadPoolExecutor(cores) as pool:
         sources = (data / image for image in images["image"])
         targets = (index.parent / name for name in names)
-        crops = pd.DataFrame(
-            pool.map(partial(_prepare, modality, input_size), sources, targets), digests
-        )
+        crops = pd.DataFrame(pool.map(_prepare, recipes, sources, targets), digests)
     listing = pd.DataFrame({"image_digest": digests, "input": names}, digests)
     write_table(listing[crops["status"] != "unreadable"], index)
     columns = ["x0", "y0", "x1", "y1", *(["z0", "z1"] if modality == "volume" else [])]
@@ -62,19 +69,26 @@ def prepare_cases(
     )
 
 
+def _cropping(globes: pd.DataFrame, digests: Sequence[str]) -> list[dict[str, object]]:
+    """Each clip's box. One that has none is kept whole, and flagged."""
+    rows = globes.set_index("image_digest").loc[list(digests), ["status", "x0", "y0", "x1", "y1"]]
+    return [
+        {"box": list(map(int, box))} if status == "ok" else {"found": False}
+        for status, *box in rows.to_numpy()
+    ]
+
+
 def _clear(folder: Path, keep: set[str]) -> None:
     for path in folder.glob("*.npz"):
         if path.name not in keep:
             path.unlink()
 
 
-def _prepare(
-    modality: Modality, size: Sequence[int], source: Path, target: Path
-) -> dict[str, object]:
+def _prepare(recipe: Callable[[Path], Prepared], source: Path, target: Path) -> dict[str, object]:
     if target.exists():
         return _describe(load_crop(target))
     try:
-        prepared = _RECIPES[modality](source, size)
+        prepared = recipe(source)
     except FileError as error:
         print(error)
         return {"status": "unreadable", "detail": error.cause}

@@ -1,0 +1,1 @@
+"""The YOLOv8 detector that finds the eye in raw ultrasound clips."""
