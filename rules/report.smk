@@ -3,6 +3,13 @@ report: "captions/workflow.rst"
 
 DESCRIPTIONS = {name: plan.description() for name, plan in PLANS.items()}
 PREPARED = [name for name, plan in PLANS.items() if plan.prepares]
+# Also where the last team has left, so that its file goes too.
+WITH_TEAMS = [
+    name
+    for name, plan in PLANS.items()
+    if any(plan.ranking(task)["teams"] or plan.ranking(task)["skipped"] for task in plan.entries)
+    or any(Path("results", name, "teams").glob("*.txt"))
+]
 
 
 rule report:
@@ -14,6 +21,15 @@ rule report:
         for_each_task("results/{benchmark}/{task}/stability.csv"),
         for_each_task("results/{benchmark}/{task}/significance.csv"),
         for_each_task("results/{benchmark}/{task}/analysis"),
+        collect("results/{benchmark}/teams", benchmark=WITH_TEAMS),
+        [
+            str(plan.folder(task, key) / f"fold{fold}.curve.csv")
+            for plan in PLANS.values()
+            for task, entries in plan.entries.items()
+            for key, entry in entries.items()
+            if entry.method.ANSWERS == "predictions"
+            for fold in range(plan.folds)
+        ],
     output:
         page=report("results/report/index.html", "captions/page.rst", category="Report"),
         figures=report(
@@ -44,6 +60,33 @@ rule report:
         code=code("report", "report"),
     script:
         "../scripts/report.py"
+
+
+rule report_teams:
+    """Write each team a file that is fit to send: its total scores and its failed cases."""
+    input:
+        CASES,
+        "results/{benchmark}/audit.csv",
+        lambda wildcards: collect(
+            "results/{benchmark}/{task}/{name}",
+            task=plan_of(wildcards).entries,
+            name=["leaderboard.csv", "problems.csv", "analysis"],
+            **wildcards,
+        ),
+    output:
+        directory("results/{benchmark}/teams"),
+    log:
+        "results/logs/{benchmark}/report_teams.log",
+    conda:
+        "../envs/report.yaml"
+    threads: 1
+    resources:
+        mem_mb=2000,
+    params:
+        description=lambda wildcards: DESCRIPTIONS[wildcards.benchmark],
+        code=code("report_teams", "report"),
+    script:
+        "../scripts/report_teams.py"
 
 
 rule report_cases:

@@ -11,6 +11,9 @@ if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
 with logged(snakemake.log[0]):
-    folder = Path(snakemake.output.page).parent
-    described = snakemake.params.benchmarks.items()
-    write_report([load_benchmark(name, each, folder.parent) for name, each in described], folder)
+    folder, locations = Path(snakemake.output.page).parent, snakemake.config["locations"]
+    benchmarks = [
+        load_benchmark(name, description, locations[name], folder.parent)
+        for name, description in snakemake.params.benchmarks.items()
+    ]
+    write_report(benchmarks, folder)

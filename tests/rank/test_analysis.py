@@ -76,9 +76,8 @@ def test_every_task_has_the_tables_and_columns_of_the_manual(of_each_kind):
     for tables in of_each_kind:
         assert list(tables) == list(documented)
         for name, table in tables.items():
-            assert (
-                ", ".join(table.columns[: 3 if name == "leaderboard" else None]) == documented[name]
-            )
+            is_board = name in ("leaderboard", "without_leaks")
+            assert ", ".join(table.columns[: 3 if is_board else None]) == documented[name]
 
 
 def test_no_table_holds_a_case_id(of_each_kind):

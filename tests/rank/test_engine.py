@@ -44,6 +44,10 @@ def test_class_metrics(classes):
             "f1": metrics.f1_score(y, said, **macro),
             "f2": metrics.fbeta_score(y, said, beta=2, **macro),
             "kappa": metrics.cohen_kappa_score(y, said),
+            "balanced_accuracy": metrics.balanced_accuracy_score(y, said),
+            "macro_f1": metrics.f1_score(y, said, average="macro"),
+            "weighted_kappa": metrics.cohen_kappa_score(y, said, weights="quadratic"),
+            "linear_kappa": metrics.cohen_kappa_score(y, said, weights="linear"),
             "auroc": np.mean([metrics.roc_auc_score(y == n, chances[cases, n]) for n in scored]),
         }
         expected["score"] = (expected["kappa"] + expected["f1"] + expected["specificity"]) / 3

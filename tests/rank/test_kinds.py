@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn import metrics
 
 from medpodium.config.tasks import Segmentation
 from medpodium.io.errors import InputError
@@ -118,6 +119,22 @@ def test_a_zero_denominator_gives_zero():
     assert ours[["precision", "sensitivity", "f1", "f2", "kappa", "accuracy"]].tolist() == [
         0
     ] * 5 + [1]
+
+
+@pytest.mark.filterwarnings("ignore:y_pred contains classes")
+@pytest.mark.parametrize("said", [[0, 0, 1, 1, 2], [0, 3, 1, 1, 2]], ids=["absent", "predicted"])
+def test_a_class_with_no_case_is_left_out_as_scikit_learn_does(said):
+    truth = [0, 0, 0, 1, 2]
+    ours = board(classification(classes=5), class_tables(truth, {"m": said})).loc["m"]
+    macro = {"average": "macro", "zero_division": 0}
+    expected = {
+        "balanced_accuracy": metrics.balanced_accuracy_score(truth, said),
+        "sensitivity": metrics.balanced_accuracy_score(truth, said),
+        "macro_f1": metrics.f1_score(truth, said, **macro),
+        "f1": metrics.f1_score(truth, said, **macro),
+        "precision": metrics.precision_score(truth, said, **macro),
+    }
+    assert ours[list(expected)].to_dict() == pytest.approx(expected)
 
 
 @given(st.integers(2, 4), st.integers(2, 12), st.integers(0, 10**6))

@@ -102,3 +102,13 @@ def test_tiers(ranks, wins, expected):
     for pair in wins:
         p[pair] = 0.01
     assert tiers(np.array(ranks), p).tolist() == expected
+
+
+@pytest.mark.parametrize("metric", ["balanced_accuracy", "macro_f1", "weighted_kappa"])
+def test_metrics_of_many_classes_rank_and_are_tested(metric):
+    """They differ on three cases, one of them failed. Of 8 exchanges, only none leads as far."""
+    truth = np.arange(12) % 3
+    said = {"right": truth, "less": np.r_[1, 2, np.nan, truth[3:]]}
+    tables = analyse(classification(metric, classes=3), *class_tables(truth, said), resamples=2)
+    assert tables["leaderboard"]["method"].tolist() == ["right", "less"]
+    assert tables["significance"]["p"].tolist() == pytest.approx([1 / 8, 1], abs=0.01)

@@ -11,8 +11,10 @@ from medpodium.rank.draws import Patients, bootstrap
 from medpodium.rank.engine import Engine
 from medpodium.rank.intervals import interval, rank_interval
 from medpodium.rank.kinds import build_field
+from medpodium.rank.runs import Runs
 from medpodium.rank.sheet import Sheet
 from medpodium.rank.significance import holm, p_values
+from medpodium.rank.wilcoxon import wilcoxon
 from support.ranking import case_table, classification, long_table
 
 pytestmark = pytest.mark.slow
@@ -26,7 +28,7 @@ RANK_SUM = Segmentation(
 class Study:
     """Patients with one to five cases. A method's luck is mostly with the patient, not the case."""
 
-    def __init__(self, task, methods, patients):
+    def __init__(self, task, methods, patients, runs=()):
         self.task, self.random = task, np.random.default_rng(0)
         self.group = np.repeat(np.arange(patients), np.arange(patients) % 5 + 1)
         self.patients = Patients(self.group)
@@ -35,7 +37,10 @@ class Study:
         self.truth = long_table({"diagonal": 100.0}, labels, len(self.group))
         names, status = list("abcdefgh"[:methods]), np.zeros(self.shape, np.int8)
         cases = case_table(len(self.group))
-        self.sheet = Sheet(names, methods, labels, cases, self.group, {}, status)
+        runs = Runs(runs or [1] * methods)
+        self.sheet = Sheet(
+            names[: runs.methods], runs.methods, labels, cases, self.group, {}, status, runs, names
+        )
 
     def luck(self):
         """Standard normal, with parts of the patient, of the method on them, and of the case."""
@@ -91,6 +96,37 @@ def test_equal_methods_seldom_differ(name, task, methods, trials):
     claims = [(holm(p_values(make(), study.patients, n)) < 0.05).any() for n in range(trials)]
     allowed = 0.05 + 2 * np.sqrt(0.05 * 0.95 / trials)
     assert report(f"false claims, {name}, {methods} methods", np.mean(claims)) <= allowed
+
+
+@pytest.mark.parametrize(
+    ("name", "task"), [("mean", DISTANCE), ("F1", classification("f1")), ("rank sum", RANK_SUM)]
+)
+def test_nor_do_equal_methods_with_one_run_and_five(name, task):
+    study, trials = Study(task, 6, patients=30, runs=[1, 5]), 150
+    make = study.classes if task.kind == "classification" else study.distances
+    claims = [(holm(p_values(make(), study.patients, n)) < 0.05).any() for n in range(trials)]
+    assert report(f"false claims, {name}, one run against five", np.mean(claims)) <= 0.05
+
+
+def test_a_test_of_averages_over_runs_would_fail_that():
+    random, runs, weights = np.random.default_rng(0), Runs([1, 5]), np.ones((1, 100))
+    claims = []
+    for _ in range(TRIALS):
+        dice = np.where(random.random((6, 100)) < 0.08, 0, random.beta(20, 3, (6, 100)))
+        of_averages = wilcoxon(runs.mean(dice), weights, Runs([1, 1]))
+        ours = runs.mean_of_pairs(wilcoxon(dice, weights, runs))
+        claims.append([(holm(p[..., 0]) < 0.05).any() for p in (of_averages, ours)])
+    theirs, ours = np.mean(claims, axis=0)
+    assert report("false claims, skewed Dice, by a test of averages", theirs) > 0.5
+    assert report("and by the mean of p", ours) <= 0.05
+
+
+@pytest.mark.parametrize("runs", [1, 3])
+def test_several_runs_cost_little_power(runs):
+    study = Study(DISTANCE, 2 * runs, patients=60, runs=[runs, runs])
+    fields = (study.distances(np.repeat([1, 1.25], runs)) for _ in range(300))
+    found = [holm(p_values(field, study.patients, 0))[0, 1] < 0.05 for field in fields]
+    assert report(f"power, {runs} runs each", np.mean(found)) > 0.75
 
 
 def test_taking_cases_for_patients_would_fail_that():

@@ -27,25 +27,48 @@ class Run:
         self.tasks, self.methods, self.cases, self.findings = {}, {}, [], []
         self.settings = {"title": "Own", "cases": "-", "modality": "xray", "evaluation": "test_set"}
         self.made_up = self.trains = False
+        self.entries = {}
 
-    def add(self, name, task, tables, entries=None, reason="", problems=(), **options):
+    def add(self, name, task, tables, entries=None, reason="", problems=(), teams=None, **options):
         scores, _, cases = tables
         ranking = analyse(task, *tables, resamples=50, **options)
         ranking["leaderboard"] = annotate(ranking["leaderboard"], task, reason)
+        ranking["teams"] = pd.DataFrame((teams or {}).items(), columns=["method", "status"])
         folder = self.results / "own" / name
         for stem, table in ranking.items():
             write_table(table, folder / ("" if stem in MAIN_TABLES else "analysis") / f"{stem}.csv")
         columns = ["method", "case", "status", "detail"]
         write_table(pd.DataFrame(problems, columns=columns), folder / "problems.csv")
-        for method, rows in scores.groupby("method"):
-            own = self.results / "work/own/tasks" / name / "methods" / method
-            write_table(rows.drop(columns="method"), own / "scores.csv")
+        self.entries[name] = {}
+        for (method, run), rows in scores.assign(run=scores.get("run", "")).groupby(
+            ["method", "run"]
+        ):
+            key = f"entry{len(self.entries[name])}"
+            self.entries[name][key] = {"name": method, "run": run}
+            write_table(rows.drop(columns=["method", "run"]), self.folder(name, key) / "scores.csv")
         self.tasks[name] = task.model_dump()
         self.methods[name] = {each: {} for each in scores["method"]} | (entries or {})
         usual = {"split": "test", "used": True, "reason": "", "image": "", "truth": ""}
         usual |= {"task": name, "image_digest": ABSENT}
         self.cases.append(cases.assign(**{k: v for k, v in usual.items() if k not in cases}))
         return self
+
+    def folder(self, task, key):
+        return self.results / "elsewhere" / task / key
+
+    def locations(self):
+        places = {
+            "folders": self.folder,
+            "answers": lambda *entry: self.folder(*entry) / "predictions",
+            "predictions": lambda *_: self.data / "predicted",
+        }
+        return {"data": str(self.data)} | {
+            kind: {
+                task: {key: str(place(task, key)) for key in keys}
+                for task, keys in self.entries.items()
+            }
+            for kind, place in places.items()
+        }
 
     def found(self, *fields):
         self.findings.append(Finding(*fields))
@@ -54,18 +77,15 @@ class Run:
         write_table(pd.concat(self.cases), self.results / "own/cases.csv")
         write_table(tabulate(self.findings), self.results / "own/audit.csv")
         definition = Definition(tasks=self.tasks, **self.settings).model_dump(mode="json")
-        facts = {"made_up": self.made_up, "prepares": self.trains}
-        return {"definition": definition, "methods": self.methods} | facts
+        facts = {"made_up": self.made_up, "prepares": self.trains, "folds": 2}
+        return {"definition": definition, "methods": self.methods, "entries": self.entries} | facts
 
     def load(self):
-        return load_benchmark("own", self.describe(), self.results)
+        return load_benchmark("own", self.describe(), self.locations(), self.results)
 
     def draw_cases(self):
-        masks = str(self.data / "predicted")
-        predictions = {task: dict.fromkeys(names, masks) for task, names in self.methods.items()}
-        locations = {"own": {"data": str(self.data), "predictions": predictions}}
         page = self.results / "report/cases.html"
-        write_gallery({"own": self.describe()}, locations, self.results, page)
+        write_gallery({"own": self.describe()}, {"own": self.locations()}, self.results, page)
         return page
 
 

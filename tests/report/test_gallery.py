@@ -3,11 +3,14 @@ import re
 import numpy as np
 import pandas as pd
 
+from medpodium.config.tasks import Segmentation
 from medpodium.io.digests import ABSENT
 from medpodium.io.tables import write_table
+from medpodium.models.answers import save_segmentation
 from medpodium.preprocess.stage import prepare_cases
+from medpodium.preprocess.window import Window
 from medpodium.report.gallery import MOST_LISTED, MOST_PAIRS
-from support.ranking import class_tables, classification
+from support.ranking import class_tables, classification, mask_tables
 
 
 def captions(page):
@@ -61,3 +64,19 @@ def test_preprocessing_shows_flagged_images_first(lesions):
     assert captions(page)[:2] == [("Unreadable", "case000002"), ("Not flagged", "case000000")]
     assert page.count('alt="Before') == page.count('alt="After') == 3
     assert lesions.load().preprocessing == {"ok": 3, "unreadable": 1}
+
+
+def test_a_method_that_kept_its_probabilities_gets_their_map(lesions):
+    chances = np.full((2, 8, 8), 0.5, np.float32)
+    folder, image = lesions.folder("outline", "entry1") / "predictions", lesions.data / "x.png"
+    save_segmentation(folder, "case000001", image, chances, Window.whole((8, 8)), [1])
+    page = lesions.draw_cases().read_text()
+    assert re.findall(r'alt="Probability of (\w+)', page) == ["case000001"]
+
+
+def test_a_team_whose_folder_cannot_be_read_is_only_listed(run):
+    tables = mask_tables({"a; b": {"dice": [np.nan]}})
+    problems = [("a; b", "case000000", "unreadable", "cannot be listed")]
+    task = Segmentation(labels={1: "x"}, metrics="dice")
+    page = run.add("t", task, tables, problems=problems, unranked=["a; b"]).draw_cases().read_text()
+    assert "case000000: cannot be listed" in page

@@ -6,9 +6,18 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from medpodium.config.tasks import Classification
+from medpodium.config.tasks import Classification, Segmentation
+from medpodium.models.answers import save_times
 from medpodium.report.page import write_report
-from support.ranking import BIOMETRY, FETA, class_tables, feta_arrays, length_tables, mask_tables
+from support.ranking import (
+    BIOMETRY,
+    FETA,
+    class_tables,
+    feta_arrays,
+    length_tables,
+    mask_tables,
+    with_runs,
+)
 
 TRUTH = np.repeat([0, 1], [6, 4])
 ANSWERS = {
@@ -143,3 +152,53 @@ def test_three_classes_get_a_curve_each_even_with_no_method_ranked(run):
     folder = draw(run.add("t", Classification(classes=list("abc")), tables, unranked=["m"]))
     assert len(list(folder.glob("figures/own/t/roc_*.svg"))) == 3
     assert exported(folder, "t/labels_f1").loc["m"].tolist() == [1, 1, 1]
+
+
+def test_runs_leaks_and_teams_are_told(run):
+    said = {"net@0": ANSWERS["good"], "net@1": ANSWERS["fair"], "{x}": [np.nan] * 10}
+    said["team"] = np.r_[1, 1, TRUTH[2:]]  # F1 = 8/10, and 1 without the first two cases
+    said["memory"] = np.r_[TRUTH[:-1], 0]  # F1 = 6/7
+    teams = {"{x}": "failed", "team": "scored", "a; b": "skipped"}
+    options = {"unranked": ["{x}"], "leaked": ["case000000", "case000001"], "teams": teams}
+    folder = draw(run.add("t", SKIN, with_runs(class_tables(TRUTH, said)), **options))
+    for phrase in [
+        "net 0.778 ± 0.157",  # of 8/9 and 4/6
+        *("{x} failed, not ranked", "Failed altogether, and not ranked: {x}."),
+        "Skipped this task, and so not on its leaderboard: a; b.",
+        "2 of 10 test cases share an image or a patient with the train or validation set.",
+        "Without them, ranks move: team from 2 to 1 and memory from 1 to 2.",
+    ]:
+        assert phrase in words(folder)
+    assert "case0" not in words(folder)
+    assert exported(folder, "t/leaderboard")["F1 sd"]["net"] == pytest.approx(2 / 9 / 2**0.5)
+    assert exported(folder, "t/without_leaks")["F1"]["team"] == 1
+    assert "5.5" in svg(folder, "t/confusion").itertext()
+
+
+def test_a_page_stands_with_every_team_failed_and_every_case_leaked(run):
+    tables = mask_tables({"a": {"dice": [np.nan] * 2}})
+    options = {"unranked": ["a"], "leaked": tables[2]["case"], "teams": {"a": "failed"}}
+    text = words(
+        draw(run.add("t", Segmentation(labels={1: "x"}, metrics="dice"), tables, **options))
+    )
+    assert "No method is ranked" in text
+    assert "so there is no leaderboard without leaks" in text
+
+
+def test_curves_and_times_are_shown_and_times_are_in_no_table(run):
+    skin(run)  # its entries are fair, good and seen
+    header = "epoch,training_loss,validation_loss,validation_score,kept\n"
+    for key, rows in {"entry0": "", "entry1": "1,0.9,,0.5,False\n2,0.4,inf,0.8,True\n"}.items():
+        (run.folder("skin", key) / "fold1.curve.csv").write_text(header + rows)
+    save_times(run.folder("skin", "entry0") / "predictions", {"x": 0.25, "y": 0.5, "z": 12})
+    folder = draw(run)
+    [figure] = folder.rglob("learning_*.svg")
+    shapes = list(ElementTree.parse(figure).getroot())
+    loss, _ = (each.get("d") for each in shapes if each.get("stroke") == "#0072b2")
+    x0, y0, x1, y1 = map(float, loss[1:].split())
+    assert x0 < x1
+    assert y0 < y1  # downwards
+    assert sum(each.get("stroke-width") == "5.5" for each in shapes) == 2  # kept, and the key's
+    assert "Training of good" in words(folder)
+    assert "fair 0.500 10.85 12.00 3" in words(folder)
+    assert not list(folder.rglob("times.*"))

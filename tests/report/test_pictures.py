@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 
 from medpodium.io.grids import Grid, Volume
-from medpodium.report.pictures import overlays
+from medpodium.report.pictures import overlays, probability_map
 
 ORANGE_ON_BLACK = (115, 80, 0)  # half of #e69f00
 
@@ -38,3 +38,12 @@ def test_a_picture_is_stretched_onto_its_mask():
     left = pixels(overlays(image, mask, mask, [1])[0])
     assert left.shape == (256, 256, 3)
     assert left.mean() == pytest.approx(200, abs=1)
+
+
+def test_a_map_has_the_hue_of_the_probability_and_the_brightness_of_the_picture():
+    chances = np.tile(np.repeat(np.float32([0, 0.125, 0.625, 1]), 64), (256, 1))
+    shades = np.broadcast_to(np.repeat(np.uint8([255, 0]), 128)[:, None, None], (256, 256, 3))
+    picture = pixels(probability_map(Volume(shades.copy(), Grid((256, 256))), chances))
+    bright = np.array([[255, 255, 255], [0, 0, 255], [255, 255, 0], [255, 0, 0]])
+    np.testing.assert_allclose(picture[64, 32::64], bright, atol=4)
+    np.testing.assert_allclose(picture[192, 32::64], bright / 255 * [[0], [80], [80], [80]], atol=4)

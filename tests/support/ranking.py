@@ -20,6 +20,7 @@ BIOMETRY = Measurement(truth=["LCC", "HV"], scheme="rank-then-mean")
 CLASS_METRICS = [
     *("accuracy", "precision", "sensitivity", "specificity"),
     *("f1", "f2", "kappa", "score", "auroc"),
+    *("balanced_accuracy", "macro_f1", "weighted_kappa", "linear_kappa"),
 ]
 
 
@@ -106,6 +107,13 @@ def feta_arrays(random, count, labels=7):
         "volume_similarity": random.beta(12, 1, shape),
         "euler_difference": random.poisson(20, shape).astype(float),
     } | {f"betti{number}": random.poisson(4, shape).astype(float) for number in range(3)}
+
+
+def with_runs(tables):
+    """Makes a method that is named `unet@0` the run 0 of `unet`."""
+    scores, *others = tables
+    names = scores["method"].str.partition("@")
+    return scores.assign(method=names[0], run=names[2]), *others
 
 
 def by_method(table):

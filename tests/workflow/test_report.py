@@ -1,4 +1,4 @@
-"""The demo's report."""
+"""The demo's report, and that of a small challenge."""
 
 import re
 import zipfile
@@ -6,6 +6,7 @@ import zipfile
 import pytest
 
 from support.browser import assert_sound, chromium, visit
+from support.workflow import Project
 
 pytestmark = pytest.mark.workflow
 
@@ -47,3 +48,38 @@ def test_snakemake_s_own_report_has_captions_and_no_private_page(demo, tmp_path)
     assert "cases.html" not in names
     for caption in ("share of bootstrap resamples", "mean rank over", "data is made up."):
         assert caption in page
+
+
+def test_a_challenge_with_runs_a_leak_and_a_broken_team(tmp_path):
+    files = {
+        "own.yaml": "{title: Own, cases: cases.csv, modality: photo, tasks: {t: "
+        "{kind: classification, truth: grade, classes: [a, b], rank_by: accuracy}}}",
+        "cases.csv": "case,image,grade,group,split\nk1,1.png,a,P,train\n"
+        "k2,2.png,a,P,test\nk3,3.png,b,Q,test\nk4,4.png,b,R,test\n",
+        "one.csv": "case,label\nk2,a\nk3,b\nk4,b\n",
+        "two.csv": "case,label\nk2,a\nk3,a\n",
+        "teams/{x}; =1.csv": "no table",
+    }
+    (tmp_path / "teams").mkdir()
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+
+    def run(**task):
+        task["methods"] = {"twice": {"predictions": ["one.csv", "two.csv"]}}
+        project = Project(tmp_path).configure(
+            {"own": {"definition": "own.yaml", "tasks": {"t": task}}}
+        )
+        project.run()
+        return project
+
+    project = run(submissions="teams")
+    board = project.table("own/t/leaderboard.csv").set_index("method")
+    assert board["status"].to_dict() == {"twice": "scored", "{x}; =1": "failed"}
+    assert board.loc["twice", ["runs", "accuracy"]].tolist() == pytest.approx([2, 2 / 3])
+    assert project.table("own/t/analysis/without_leaks.csv")["accuracy"][0] == 0.5
+    assert project.table("own/t/scores.csv")["run"].nunique() == 2
+    [sent] = (project.results / "own/teams").glob("*.txt")
+    assert "has no column 'case'" in sent.read_text()
+    assert tmp_path.name not in sent.read_text()
+    run()
+    assert not sent.exists()

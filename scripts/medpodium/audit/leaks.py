@@ -42,6 +42,17 @@ def leaked(cases: pd.DataFrame) -> pd.Series:
     return side > side.groupby([cases["task"], cases["group"]]).transform("min")
 
 
+def leaked_tests(cases: pd.DataFrame, findings: pd.DataFrame, name: str) -> set[str]:
+    """A task's test cases whose group is in its train or val set, from the audit's two tables.
+
+    Unused rows count, since outside methods had them. So does a row that `drop_relisted` took out.
+    """
+    own, found = cases[cases["task"] == name], findings[findings["task"] == name]
+    relisted = found["case"][(found["check"] == "shared_case") & (found["severity"] == "error")]
+    learnt = own["group"][(own["split"].map(_SIDES) > 0) | own["case"].isin(relisted)]
+    return set(own["case"][(own["split"] == "test") & own["group"].isin(learnt)])
+
+
 def duplicates(cases: pd.DataFrame, name: str) -> Iterator[Finding]:
     """Report the copies among one task's cases, and those whose labels disagree."""
     for pair in _copies(cases).itertuples():

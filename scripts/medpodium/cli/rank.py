@@ -16,7 +16,7 @@ def rank(
         Path,
         Argument(
             metavar="SCORES.csv",
-            help="Columns method, case and value, and optionally label, metric and group.",
+            help="Columns method, case and value, and optionally label, metric, group and run.",
         ),
     ],
     out: Annotated[Path, Option(metavar="DIR", help="Where index.html and the tables go.")],

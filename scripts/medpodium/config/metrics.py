@@ -34,7 +34,11 @@ POOLED = {
     "f2": Metric("F2", Scale.SHARE),
 }
 CLASSIFICATION = POOLED | {
+    "balanced_accuracy": Metric("Balanced accuracy", Scale.SHARE),
+    "macro_f1": Metric("Macro F1", Scale.SHARE),
     "kappa": Metric("Kappa", Scale.AGREEMENT),
+    "weighted_kappa": Metric("Quadratic kappa", Scale.AGREEMENT),
+    "linear_kappa": Metric("Linear kappa", Scale.AGREEMENT),
     "auroc": Metric("AUROC", Scale.SHARE),
     "score": Metric("Score", Scale.AGREEMENT),  # HRDC's mean of kappa, F1 and specificity
 }

@@ -40,7 +40,7 @@ def _all_rules(field: Field) -> Rules:
 def alternative_tables(standings: Standings) -> dict[str, pd.DataFrame]:
     field, order = standings.field, standings.order
     rules = _all_rules(field)
-    _, merit, ranks = Engine(field, standings.patients, rules.values()).observed()
+    _, merit, ranks, _ = Engine(field, standings.patients, rules.values()).observed()
     rankings, agreement, taus = [], [], []
     for key, rule in rules.items():
         quantity, sign = decider(field, rule)

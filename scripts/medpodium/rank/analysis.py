@@ -7,7 +7,13 @@ import pandas as pd
 from medpodium.config.tasks import AnyTask
 from medpodium.io.errors import InputError
 from medpodium.rank.alternatives import alternative_tables, resampled_rules
-from medpodium.rank.breakdowns import fold_tables, label_table, split_into_subgroups, subgroup_table
+from medpodium.rank.breakdowns import (
+    fold_tables,
+    label_table,
+    run_table,
+    split_into_subgroups,
+    subgroup_table,
+)
 from medpodium.rank.classes import class_tables
 from medpodium.rank.draws import Patients, bootstrap
 from medpodium.rank.engine import Engine, decider
@@ -35,13 +41,32 @@ def analyse(
     cases: pd.DataFrame,
     *,
     unranked: Collection[str] = (),
+    leaked: Collection[str] = (),
     subgroups: Sequence[str] = (),
     seed: int = 0,
     resamples: int = 1000,
 ) -> dict[str, pd.DataFrame]:
     """A task's tables by file stem. docs/ranking.md describes what goes in and what comes out."""
     field = build_field(task, read_sheet(scores, truth, cases, unranked), truth)
-    return analyse_field(field, subgroups, seed, resamples)
+    tables = analyse_field(field, subgroups, seed, resamples)
+    is_leaked = field.sheet.cases["case"].isin(leaked)
+    tables["summary"]["leaked"] = is_leaked.sum()
+    if is_leaked.any() and not is_leaked.all():
+        clean = field.sheet.cases[~is_leaked]
+        del field  # so that two sheets are never in memory
+        truth = truth[truth["case"].isin(clean["case"])]
+        field = build_field(task, read_sheet(scores, truth, clean, unranked), truth)
+        standings = _resample(field, seed, resamples)
+        ranks = rank_ranges(standings, p_values(field, standings.patients, seed))
+        tables["without_leaks"] = _beside(leaderboard(standings), ranks, tables["leaderboard"])
+    return tables
+
+
+def _beside(board: pd.DataFrame, ranks: pd.DataFrame, whole: pd.DataFrame) -> pd.DataFrame:
+    """A leaderboard of some cases, with its rank intervals and tiers, and the rank on all cases."""
+    ranges = ranks.set_index("method")[["rank_low", "rank_high", "tier"]].astype("Int64")
+    on_all = whole.set_index("method")["rank"].rename("rank_on_all")
+    return board.join(ranges, on="method").join(on_all, on="method")
 
 
 def analyse_field(
@@ -54,15 +79,18 @@ def analyse_field(
     standings = _resample(field, seed, resamples)
     p = p_values(field, standings.patients, seed)
     ranks = rank_ranges(standings, p)
+    board = leaderboard(standings)
     return {
-        "leaderboard": leaderboard(standings),
+        "leaderboard": board,
         "stability": stability(standings),
         "significance": significance(standings, p),
         "summary": _summary(standings, ranks, seed, resamples),
         "ranks": ranks,
+        "without_leaks": _beside(board, ranks, board)[:0],
         "differences": differences(standings),
         **alternative_tables(standings),
         "labels": label_table(standings),
+        "runs": run_table(standings),
         "subgroups": subgroup_table(standings, parts),
         **fold_tables(standings),
         "failures": failure_table(standings),
@@ -97,5 +125,6 @@ def _summary(standings: Standings, ranks: pd.DataFrame, seed: int, resamples: in
         "resamples": resamples,
         "seed": seed,
         "winner": top[0] if len(top) == 1 < len(ranks) else "",
+        "leaked": 0,
     }
     return pd.DataFrame([row])

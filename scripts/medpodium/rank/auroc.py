@@ -13,11 +13,11 @@ from medpodium.rank.sums import quotient
 class Probabilities:
     """What methods say of each class against the rest."""
 
-    values: np.ndarray  # method, class, case; infinite for a failure; NaN for labels only
+    values: np.ndarray  # run, class, case; infinite for a failure; NaN for labels only
     positive: np.ndarray  # class, case
 
     def prepare(self, patients: Patients) -> Callable[[np.ndarray], list[np.ndarray]]:
-        """A function from draws to the areas by method, class and draw."""
+        """A function from draws to the areas by run, class and draw."""
         values, positive = patients.select(self.values), patients.select(self.positive)
         curves = {
             (method, label): _Curve(values[method, label], positive[label], patients.of_case)

@@ -1,4 +1,4 @@
-"""Scores by label, by subgroup and by fold. A failure keeps its price in the whole task."""
+"""Scores by label, run, subgroup and fold. A failure keeps its price in the whole task."""
 
 from collections.abc import Iterator, Sequence
 
@@ -30,14 +30,25 @@ def label_table(standings: Standings) -> pd.DataFrame:
     by_label = Engine(field, patients, [], field.shown).by_label(patients.each_once())
     blocks = []
     for method, name in standings.methods():
+        own = field.sheet.runs.of(method)
         for metric in field.shown:
             measure = field.measures[metric]
-            scores, deviation = by_label[measure], np.full(len(labels), np.nan)
+            scores, deviation = by_label[measure][own], np.full(len(labels), np.nan)
             if scores.shape[1] == len(labels) and labels != [""]:
                 if isinstance(measure, CaseMeasure):
-                    deviation = _deviation(measure.values[method])
-                blocks.append((name, labels, metric, scores[method, :, 0], deviation))
+                    deviation = np.mean([_deviation(run) for run in measure.values[own]], axis=0)
+                blocks.append((name, labels, metric, scores[..., 0].mean(axis=0), deviation))
     return stack("method label metric value sd", blocks)
+
+
+def run_table(standings: Standings) -> pd.DataFrame:
+    """Each run's own scores, for the methods that have several."""
+    sheet, blocks = standings.field.sheet, []
+    for method, name in standings.methods():
+        own, scores = sheet.runs.of(method), standings.observed.run_scores
+        for metric in scores if sheet.runs.counts[method] > 1 else ():
+            blocks.append((name, sheet.run_names[own], metric, scores[metric][own, 0]))
+    return stack("method run metric value", blocks)
 
 
 def _deviation(rows: np.ndarray) -> np.ndarray:

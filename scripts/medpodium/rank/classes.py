@@ -28,9 +28,11 @@ def _confusion(standings: Standings) -> Iterator[tuple]:
         return
     columns = [*answers.classes, ""]  # a failure's -1 wraps round to the blank name
     for method, name in standings.methods():
+        runs = answers.predicted[standings.field.sheet.runs.of(method)]
         for number, truth in enumerate(answers.classes):
-            predicted = answers.predicted[method, answers.truth == number] % len(columns)
-            yield name, truth, columns, np.bincount(predicted, minlength=len(columns))
+            predicted = runs[:, answers.truth == number].ravel() % len(columns)
+            counts = np.bincount(predicted, minlength=len(columns))
+            yield name, truth, columns, counts / len(runs) if len(runs) > 1 else counts
 
 
 def _curves(standings: Standings) -> Iterator[tuple]:
@@ -40,16 +42,35 @@ def _curves(standings: Standings) -> Iterator[tuple]:
         return
     for method, name in standings.methods():
         for label, number in enumerate(scored_classes(field.answers)):
-            values, positive = source.values[method, label], source.positive[label]
-            if positive.any() and not positive.all() and not np.isnan(values).any():
-                yield name, field.answers.classes[number], *_curve(values, positive)
+            runs = source.values[field.sheet.runs.of(method), label]
+            positive = source.positive[label]
+            if positive.any() and not positive.all() and not np.isnan(runs).any():
+                curve = _mean_curve([_curve(values, positive) for values in runs])
+                yield name, field.answers.classes[number], *_thinned(curve)
 
 
 def _curve(values: np.ndarray, positive: np.ndarray) -> np.ndarray:
-    """False and true positive rates, thinned to points evenly spread along the curve."""
+    """False and true positive rates."""
     level = np.unique(-values, return_inverse=True)[1]
     counts = [np.r_[0, np.bincount(level, side).cumsum()] for side in (~positive, positive)]
-    points = np.array([count / count[-1] for count in counts])
+    return np.array([count / count[-1] for count in counts])
+
+
+def _mean_curve(curves: list[np.ndarray]) -> np.ndarray:
+    """The mean of points that are equally far along, so that its area is the mean of the areas."""
+    if len(curves) == 1:
+        return curves[0]
+    along = [curve.sum(axis=0) for curve in curves]
+    marks = np.unique(np.concatenate(along))
+    aligned = [
+        [np.interp(marks, own, rate) for rate in curve]
+        for own, curve in zip(along, curves, strict=True)
+    ]
+    return np.mean(aligned, axis=0)
+
+
+def _thinned(points: np.ndarray) -> np.ndarray:
+    """Points evenly spread along the curve."""
     if points.shape[1] <= MOST_ROC_POINTS:
         return points
     # Both ends of each step that crosses a mark stay, so that no long straight stretch is bent.
@@ -58,20 +79,26 @@ def _curve(values: np.ndarray, positive: np.ndarray) -> np.ndarray:
 
 
 def _vote(standings: Standings, draws: Iterable[np.ndarray]) -> Iterator[tuple]:
-    """The majority of the top three, in which a failure votes for the wrong class."""
+    """The majority of the top three, in which a failure votes for the wrong class.
+
+    With several runs, their first runs vote, then their second ones, and so on, and the scores of
+    these votes are averaged. A method that has no run left starts again.
+    """
     field, patients, top = standings.field, standings.patients, standings.order[:3]
     if not (answers := field.answers) or len(answers.classes) > 2 or len(top) < 3:
         return
-    right = (answers.predicted[top] == answers.truth).sum(axis=0) >= 2
+    starts, counts = field.sheet.runs.starts[top, None], field.sheet.runs.counts[top, None]
+    voters = starts + np.arange(counts.max()) % counts
+    right = (answers.predicted[voters] == answers.truth).sum(axis=0) >= 2
     majority = np.where(right, answers.truth, 1 - answers.truth)
-    measures = class_measures(answers._replace(predicted=majority[None]))
+    measures = class_measures(answers._replace(predicted=majority))
     total = measures["f1"].source.prepare(patients)
     observed = total(patients.each_once())
     resampled = [np.concatenate(part, axis=-1) for part in zip(*map(total, draws), strict=True)]
     members = standings.names(top)
     for metric in filter(measures.__contains__, field.shown):
         formula = measures[metric].formula
-        bounds = interval(formula(*resampled)[0], patients.count)[:, 0]
-        yield *members, metric, formula(*observed).item(), *bounds
-    tp, fp, positives, negatives = (count.item() for count in observed)
+        bounds = interval(formula(*resampled).mean(axis=0), patients.count)[:, 0]
+        yield *members, metric, formula(*observed).mean(), *bounds
+    tp, fp, positives, negatives = (count.mean() for count in observed)
     yield *members, list(PIXEL_COUNTS), [tp, fp, positives - tp, negatives - fp], np.nan, np.nan

@@ -19,6 +19,7 @@ class Outcome(NamedTuple):
     scores: dict[str, np.ndarray]
     merit: dict[Rule, np.ndarray]  # what decides, signed so that higher is better
     ranks: dict[Rule, np.ndarray]
+    run_scores: dict[str, np.ndarray]  # by run and draw; `scores` are their means
 
 
 class Engine:
@@ -37,7 +38,7 @@ class Engine:
         for name, scheme in self._steps:
             measure = field.measures[name]
             if scheme in CASE_SCHEMES and isinstance(measure, CaseMeasure):
-                merit = CASE_SCHEMES[scheme](measure, field.sheet.ranked, patients)
+                merit = CASE_SCHEMES[scheme](measure, field.sheet.rivals, patients)
                 self._by_case[name, scheme] = merit
             else:
                 averaged.append(name)
@@ -50,7 +51,7 @@ class Engine:
         self._sources = {source: source.prepare(patients) for source in sources}
 
     def by_label(self, weights: np.ndarray) -> dict[Measure, np.ndarray]:
-        """Each measure's scores by method, label and draw."""
+        """Each measure's scores by run, label and draw."""
         totals = {source: total(weights) for source, total in self._sources.items()}
         return {each: each.formula(*totals[each.source]) for each in self._all}
 
@@ -62,16 +63,18 @@ class Engine:
         """The outcome for blocks of weights by draw and patient."""
         scores, merits = zip(*map(self._run_block, blocks), strict=True)
         merit = {rule: np.hstack([block[rule] for block in merits]) for rule in self._rules}
+        by_run = {name: np.hstack([block[name] for block in scores]) for name in self._metrics}
         return Outcome(
-            {name: np.hstack([block[name] for block in scores]) for name in self._metrics},
+            {name: self._field.sheet.runs.mean(values) for name, values in by_run.items()},
             merit,
             {rule: rank(values) for rule, values in merit.items()},
+            by_run,
         )
 
     def _run_block(
         self, weights: np.ndarray
     ) -> tuple[dict[str, np.ndarray], dict[Rule, np.ndarray]]:
-        by_label, ranked = self.by_label(weights), self._field.sheet.ranked
+        by_label, rivals = self.by_label(weights), self._field.sheet.rivals
         scores = {
             name: mean_over_labels(by_label[each.overall or each])
             for name, each in self._measures.items()
@@ -80,11 +83,12 @@ class Engine:
         for name, scheme in self._steps:
             measure = self._field.measures[name]
             if (name, scheme) in self._by_case:
-                merit = self._by_case[name, scheme](weights)
+                merit = rivals.mean(self._by_case[name, scheme](weights))
             elif scheme == "label-rank-sum":
-                merit = -rank(measure.sign * by_label[measure][:ranked]).sum(axis=1)
+                means = rivals.mean(by_label[measure][: rivals.total])
+                merit = -rank(measure.sign * means).sum(axis=1)
             else:
-                merit = measure.sign * scores[name][:ranked]
+                merit = measure.sign * rivals.mean(scores[name][: rivals.total])
             merits[name, scheme] = merit
         return scores, {
             rule: _combine(rule, [merits[name, rule.scheme] for name in rule.rank_by])

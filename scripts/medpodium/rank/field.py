@@ -24,7 +24,7 @@ class Answers(NamedTuple):
 
     classes: list[str]
     truth: np.ndarray  # by case
-    predicted: np.ndarray  # by method and case; -1 for a failure
+    predicted: np.ndarray  # by run and case; -1 for a failure
 
 
 @dataclass(frozen=True)

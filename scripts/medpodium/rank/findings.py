@@ -1,5 +1,6 @@
 """What a reader should know about the methods before trusting their scores."""
 
+from collections import Counter
 from collections.abc import Iterator
 from hashlib import sha256
 from itertools import combinations
@@ -14,12 +15,22 @@ from medpodium.rank.standings import Standings
 
 FEW_PATIENTS = 20
 _EMPTY = [STATUSES.index("empty_prediction"), STATUSES.index("both_empty")]
+_DETAILS = {
+    "all_failed": "It has no usable prediction.",
+    "constant": "It gives one answer for every case.",
+    "perfect": "It is right on every case, so its intervals have no width. Has it seen the truth?",
+    "no_probabilities": "It has no AUROC, so it ranks last on that.",
+    "auroc_below_chance": (
+        "Its AUROC is clearly under 0.5. Is its probability that of the other class?"
+    ),
+}
 
 
 def failure_table(standings: Standings) -> pd.DataFrame:
-    """How many of each method's cases have each status other than `ok`, on any label."""
-    status = standings.field.sheet.status
-    cases = [(status == code).any(axis=1).sum(axis=1) for code in range(len(STATUSES))]
+    """How many of each method's cases have each status other than `ok`, on any label or run."""
+    sheet = standings.field.sheet
+    flags = ((sheet.status == code).any(axis=1) for code in range(len(STATUSES)))
+    cases = [sheet.runs.largest(each).sum(axis=1) for each in flags]
     rows = (
         (name, STATUSES[code], cases[code][method])
         for method, name in standings.methods()
@@ -43,54 +54,62 @@ def _findings(standings: Standings) -> Iterator[Finding]:
     usable = ~sheet.failed & (sheet.status != DOES_NOT_APPLY)
     by_digest: dict[bytes, list[str]] = {}
     for method, name in standings.methods():
-        if not usable[method].any():
-            yield "all_failed", name, "", "It has no usable prediction."
-            continue
-        by_digest.setdefault(_digest(sheet, method), []).append(name)
-        if _is_constant(sheet, method, usable[method]):
-            yield "constant", name, "", "It gives one answer for every case."
-        yield from _class_findings(standings, method, name)
-        if _is_below_chance(standings, method, usable[method]):
-            detail = "Its AUROC is clearly under 0.5. Is its probability that of the other class?"
-            yield "auroc_below_chance", name, "", detail
+        runs = range(sheet.runs.total)[sheet.runs.of(method)]
+        found = Counter(check for run in runs for check in _checks(standings, run, usable[run]))
+        for check, count in found.items():
+            share = f"In {count} of its {len(runs)} runs: " * (count < len(runs))
+            yield check, name, "", share + _DETAILS[check]
+        for run in (run for run in runs if usable[run].any()):
+            by_digest.setdefault(_digest(sheet, run), []).append(name)
     same = "predictions" if "predicted" in sheet.values else "scores"
-    for names in by_digest.values():
-        for name, other in combinations(names, 2):
-            yield "identical", name, other, f"They have the same {same} on every case."
+    pairs = (pair for names in by_digest.values() for pair in combinations(names, 2))
+    counts = dict(zip(sheet.methods, sheet.runs.counts, strict=True))
+    for name, other in dict.fromkeys(pairs):
+        who = "They have" if counts[name] == counts[other] == 1 else "A run of each has"
+        if name == other:
+            yield "identical_runs", name, "", f"Two of its runs have the same {same} on every case."
+        else:
+            yield "identical", name, other, f"{who} the same {same} on every case."
 
 
-def _class_findings(standings: Standings, method: int, name: str) -> Iterator[Finding]:
+def _checks(standings: Standings, run: int, usable: np.ndarray) -> Iterator[str]:
     field = standings.field
+    if not usable.any():
+        yield "all_failed"
+        return
+    if _is_constant(field.sheet, run, usable):
+        yield "constant"
     if field.answers is None:
         return
-    if (field.answers.predicted[method] == field.answers.truth).all():
-        detail = "It is right on every case, so its intervals have no width. Has it seen the truth?"
-        yield "perfect", name, "", detail
-    if "auroc" in field.rule.rank_by and np.isnan(standings.observed.scores["auroc"][method, 0]):
-        yield "no_probabilities", name, "", "It has no AUROC, so it ranks last on that."
+    if (field.answers.predicted[run] == field.answers.truth).all():
+        yield "perfect"
+    if "auroc" in field.rule.rank_by and np.isnan(standings.observed.run_scores["auroc"][run, 0]):
+        yield "no_probabilities"
+    if _is_below_chance(standings, run, usable):
+        yield "auroc_below_chance"
 
 
-def _digest(sheet: Sheet, method: int) -> bytes:
+def _digest(sheet: Sheet, run: int) -> bytes:
     digest = sha256()
     for name in ["predicted"] if "predicted" in sheet.values else sheet.values:
-        digest.update(np.nan_to_num(sheet.values[name][method] + 0.0, nan=np.inf).tobytes())
+        digest.update(np.nan_to_num(sheet.values[name][run] + 0.0, nan=np.inf).tobytes())
     return digest.digest()
 
 
-def _is_constant(sheet: Sheet, method: int, usable: np.ndarray) -> bool:
+def _is_constant(sheet: Sheet, run: int, usable: np.ndarray) -> bool:
     if usable.any(axis=0).sum() < 2:
         return False
     if "predicted" not in sheet.values:
-        return bool(np.isin(sheet.status[method][usable], _EMPTY).all())
-    answers = zip(sheet.values["predicted"][method], usable, strict=True)
+        return bool(np.isin(sheet.status[run][usable], _EMPTY).all())
+    answers = zip(sheet.values["predicted"][run], usable, strict=True)
     return all(len(np.unique(values[kept])) <= 1 for values, kept in answers)
 
 
-def _is_below_chance(standings: Standings, method: int, usable: np.ndarray) -> bool:
+def _is_below_chance(standings: Standings, run: int, usable: np.ndarray) -> bool:
     """Whether 97.5% of resamples give a lower AUROC than guessing would, with the same failures."""
-    answers, areas = standings.field.answers, standings.resampled.scores.get("auroc")
-    if answers is None or areas is None or np.isnan(areas[method]).all():
+    answers, areas = standings.field.answers, standings.resampled.run_scores.get("auroc")
+    if answers is None or areas is None or np.isnan(areas[run]).all():
         return False
     sides = (answers.truth == number for number in np.unique(answers.truth))
     chance = np.mean([usable[0, side].mean() * usable[0, ~side].mean() / 2 for side in sides])
-    return bool(np.nanquantile(areas[method], 0.975) < chance)
+    return bool(np.nanquantile(areas[run], 0.975) < chance)

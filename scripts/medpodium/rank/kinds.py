@@ -9,6 +9,7 @@ from medpodium.rank.auroc import Probabilities
 from medpodium.rank.counts import MANY_CLASSES, TWO_CLASSES
 from medpodium.rank.field import Answers, Field, Rule
 from medpodium.rank.measures import CaseMeasure, Measure, Totals, per_case
+from medpodium.rank.ordinal import POWERS, weighted_kappa
 from medpodium.rank.prices import sign_of, twice_the_worst
 from medpodium.rank.sheet import DOES_NOT_APPLY, STATUSES, Sheet
 from medpodium.rank.sums import quotient
@@ -25,6 +26,8 @@ def build_field(task: AnyTask, sheet: Sheet, truth: pd.DataFrame) -> Field:
     if isinstance(task, Classification):
         answers = _answers(task, sheet, truth)
         measures = class_measures(answers)
+        for name in (POWERS.keys() - measures.keys()).intersection(task.needed_metrics):
+            measures[name] = weighted_kappa(answers, POWERS[name])
         if "auroc" in task.needed_metrics:
             measures["auroc"] = Measure(_probabilities(sheet, answers), lambda areas: areas)
         return Field(sheet, measures, shown, protocols, answers)
@@ -85,7 +88,7 @@ def _length_measures(sheet: Sheet, truth: pd.DataFrame) -> dict[str, Measure]:
     failed = measured & ~np.isfinite(errors + residuals)
     # A failure costs at least as much as answering 0, so that holding back a bad guess is no gain.
     errors, residuals = (
-        np.where(failed, np.maximum(twice_the_worst(each, failed, sheet.ranked, 0), least), each)
+        np.where(failed, np.maximum(twice_the_worst(each, failed, sheet, 0), least), each)
         for each, least in ((errors, 100.0), (residuals, true))
     )
     # Centred, so that the sum of squares loses no digits.
@@ -139,10 +142,10 @@ class _Masks:
             failed |= sheet.status == STATUSES.index("empty_prediction")
         price: np.ndarray | float = 0.0
         if scale is Scale.ERROR:
-            price = twice_the_worst(values, failed, sheet.ranked, 1.0)
+            price = twice_the_worst(values, failed, sheet, 1.0)
         elif scale is Scale.DISTANCE:
             diagonal = sheet.truth(self._truth, "diagonal")
-            price = twice_the_worst(values, failed, sheet.ranked, diagonal)
+            price = twice_the_worst(values, failed, sheet, diagonal)
             if not self._task.empty_is_failure:  # no file must not be cheaper than an empty one
                 price = np.maximum(price, diagonal)
         priced = np.where(failed, price, values) if failed.any() else values

@@ -1,4 +1,4 @@
-"""A metric as the engine sees it: arrays over method, label and case, and a formula."""
+"""A metric as the engine sees it: arrays over run, label and case, and a formula."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -7,18 +7,18 @@ import numpy as np
 
 from medpodium.rank.auroc import Probabilities
 from medpodium.rank.draws import Patients
-from medpodium.rank.order import rank
+from medpodium.rank.runs import Runs
 from medpodium.rank.sums import WeightedSums, mean_over_labels, quotient
 
 
 @dataclass(frozen=True, eq=False)
 class Totals:
-    """Quantities that add up over cases. One that all methods share has a first axis of 1."""
+    """Quantities that add up over cases. One that all runs share has a first axis of 1."""
 
     parts: tuple[np.ndarray, ...]
 
     def prepare(self, patients: Patients) -> Callable[[np.ndarray], list[np.ndarray]]:
-        """A function from draws to each part's totals by method, label and draw."""
+        """A function from draws to each part's totals by run, label and draw."""
         sums = [WeightedSums(patients.add_up(part)) for part in self.parts]
         return lambda weights: [total(weights) for total in sums]
 
@@ -40,27 +40,27 @@ class CaseMeasure(Measure):
     values: np.ndarray  # a failure has its price; NaN where the label does not apply
     failed: np.ndarray
 
-    def case_values(self, methods: int) -> np.ndarray:
-        """The first methods' means over labels, by method and case."""
-        return mean_over_labels(self.values[:methods])
+    def case_values(self, runs: Runs) -> np.ndarray:
+        """The first runs' means over labels, by run and case."""
+        return mean_over_labels(self.values[: runs.total])
 
-    def case_ranks(self, methods: int) -> np.ndarray:
+    def case_ranks(self, runs: Runs) -> np.ndarray:
         """Their ranks on each case, last with any failure; NaN where the metric does not apply."""
-        return self._ranks(self.case_values(methods), self.failed[:methods].any(axis=1))
+        return self.ranks(runs, self.case_values(runs), self.failed[: runs.total].any(axis=1))
 
-    def label_ranks(self, methods: int) -> np.ndarray:
+    def label_ranks(self, runs: Runs) -> np.ndarray:
         """Their ranks on each label of each case."""
-        return self._ranks(self.values[:methods], self.failed[:methods])
+        return self.ranks(runs, self.values[: runs.total], self.failed[: runs.total])
 
-    def patient_merit(self, methods: int, patients: Patients) -> np.ndarray:
+    def patient_merit(self, runs: Runs, patients: Patients) -> np.ndarray:
         """Their means over each patient's cases, signed so that higher is better."""
-        values = self.case_values(methods)
+        values = self.case_values(runs)
         known = ~np.isnan(values)
         sums = patients.add_up(np.where(known, values, 0))
         return self.sign * quotient(sums, patients.add_up(known))
 
-    def _ranks(self, values: np.ndarray, failed: np.ndarray) -> np.ndarray:
-        ranks = rank(np.where(failed, np.nan, self.sign * values))
+    def ranks(self, runs: Runs, values: np.ndarray, failed: np.ndarray) -> np.ndarray:
+        ranks = runs.rank(np.where(failed, np.nan, self.sign * values))
         return np.where(np.isnan(values), np.nan, ranks)
 
 

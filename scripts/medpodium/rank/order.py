@@ -1,5 +1,7 @@
 """Ranks, and how far two rankings agree. Methods lie along the first axis."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from medpodium.rank.sums import quotient
@@ -11,16 +13,21 @@ _LAST = -1e300
 
 def rank(merit: np.ndarray) -> np.ndarray:
     """Ranks from 1 for the highest merit. Ties take the lowest rank, and NaN comes last."""
+    # With tens of methods, counting who is ahead is several times faster than sorting.
+    ranks = np.ones(merit.shape, np.min_scalar_type(len(merit)))
+    for beaten in ahead_of(merit):
+        ranks += beaten.view(np.uint8)
+    return ranks.astype(np.int32)
+
+
+def ahead_of(merit: np.ndarray) -> Iterator[np.ndarray]:
+    """For each row in turn, which rows it is ahead of. One array is used again for all."""
     merit = np.fmax(merit, _LAST)
     bar = np.abs(merit)
     bar *= TIE
     bar += merit
-    # With tens of methods, counting who is ahead is several times faster than sorting.
-    ranks = np.ones(merit.shape, np.min_scalar_type(len(merit)))
-    ahead = np.empty(merit.shape, bool)
-    for rival in merit:
-        ranks += np.greater(rival, bar, out=ahead).view(np.uint8)
-    return ranks.astype(np.int32)
+    beaten = np.empty(merit.shape, bool)
+    return (np.greater(rival, bar, out=beaten) for rival in merit)
 
 
 def mid_rank(merit: np.ndarray) -> np.ndarray:

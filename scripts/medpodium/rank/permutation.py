@@ -8,6 +8,7 @@ from medpodium.rank.auroc import Probabilities
 from medpodium.rank.draws import Patients, swaps
 from medpodium.rank.measures import Measure, Totals
 from medpodium.rank.order import TIE
+from medpodium.rank.runs import Runs
 from medpodium.rank.sums import WeightedSums, mean_over_labels, quotient
 
 # From exchanges by draw and patient to the first method's lead, by pair and draw.
@@ -23,14 +24,14 @@ def permutation_count(methods: int) -> int:
 
 
 def permutation_test(
-    measures: Sequence[Measure], methods: int, patients: Patients, seed: int
+    measures: Sequence[Measure], runs: Runs, patients: Patients, seed: int
 ) -> np.ndarray:
-    """p[a, b] that method a beats b, among the first `methods`."""
+    """p[a, b] that run a beats b, among the first `runs`. Within a method it is 1."""
     at_once = _PAIRS_AT_ONCE
     if any(isinstance(measure.source, Probabilities) for measure in measures):
         at_once = min(at_once, max(_TERMS_AT_ONCE // patients.cases, 1))
-    draws, pairs = permutation_count(methods), np.array(np.triu_indices(methods, 1))
-    as_large = np.zeros((methods, methods))
+    draws, pairs = permutation_count(runs.methods), runs.pairs()
+    as_large = np.where(runs.owners[:, None] == runs.owners, draws, 0)
     for start in range(0, pairs.shape[1], at_once):
         a, b = pairs[:, start : start + at_once]
         statistic = _statistic([_leads(each, a, b, patients) for each in measures], patients, seed)
@@ -38,7 +39,6 @@ def permutation_test(
         for lead in map(statistic, swaps(patients.count, draws, seed)):
             as_large[a, b] += np.count_nonzero(lead >= observed - 1e-9, axis=1)
             as_large[b, a] += np.count_nonzero(lead <= observed + 1e-9, axis=1)
-    np.fill_diagonal(as_large, draws)
     return (1 + as_large) / (1 + draws)
 
 

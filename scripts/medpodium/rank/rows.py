@@ -12,7 +12,7 @@ from medpodium.io.tables import one_row_each, read_table, require_numbers
 from medpodium.rank.sheet import MISSING, STATUSES
 
 _REQUIRED = ("method", "case", "value")
-_OPTIONAL = ("label", "metric", "group", "status")
+_OPTIONAL = ("label", "metric", "group", "status", "run")
 _KEYS = ["method", "case", "label", "metric"]
 _LARGEST = 1e100  # squares and sums of more would overflow
 
@@ -29,7 +29,7 @@ def read_rows(
         table = _checked(source, path, by)
     if table.empty:
         raise FileError(path, "has no rows")
-    columns = dict.fromkeys([*_KEYS, "group", "status", *by])
+    columns = dict.fromkeys([*_KEYS, "group", "status", *by, *filter(table.__contains__, ["run"])])
     rows = pd.DataFrame({name: _text(table, name) for name in columns})
     rows["value"] = _numbers(table["value"], path)
     for name in filter(table.__contains__, ("method", "case", "metric")):
@@ -40,7 +40,23 @@ def read_rows(
     del table
     rows["case"] = _without_extensions(rows, path)
     rows["status"] = _statuses(rows)
-    return one_row_each(rows[[*_KEYS, "value", "status"]], _KEYS, path), _cases(rows, by, path)
+    scores, keys = rows[[*_KEYS, "value", "status"]], _KEYS
+    if "run" in rows and (runs := _runs(rows)).any():
+        scores, keys = scores.assign(run=_blanked(rows["run"], ~runs)), [*keys, "run"]
+    return one_row_each(scores, keys, path), _cases(rows, by, path)
+
+
+def _runs(rows: pd.DataFrame) -> pd.Series:
+    """Which rows are of methods with several runs, that is, with one result in two runs.
+
+    A column of that name may also number folds or scans, which divide the cases.
+    """
+    scored = rows[[*_KEYS, "run"]].drop_duplicates()
+    return rows["method"].isin(scored["method"][scored.duplicated(_KEYS)])
+
+
+def _blanked(cells: pd.Series, where: pd.Series) -> pd.Series:
+    return cells.cat.set_categories(cells.cat.categories.union([""])).mask(where, "")
 
 
 def _checked(table: pd.DataFrame, path: Path, by: Sequence[str]) -> pd.DataFrame:

@@ -6,24 +6,25 @@ import numpy as np
 
 from medpodium.rank.draws import Patients, in_slices
 from medpodium.rank.measures import CaseMeasure, mean_of
+from medpodium.rank.runs import Runs
 from medpodium.rank.sums import quotient
 from medpodium.rank.wilcoxon import wilcoxon
 
 ALPHA = 0.05
-# From weights by draw and patient to merit by method and draw. Higher merit is better.
+# From weights by draw and patient to merit by run and draw. Higher merit is better.
 Merit = Callable[[np.ndarray], np.ndarray]
 
 
-def _median_then_rank(measure: CaseMeasure, methods: int, patients: Patients) -> Merit:
-    return _medians(measure.sign * measure.case_values(methods), patients)
+def _median_then_rank(measure: CaseMeasure, runs: Runs, patients: Patients) -> Merit:
+    return _medians(measure.sign * measure.case_values(runs), patients)
 
 
-def _rank_then_median(measure: CaseMeasure, methods: int, patients: Patients) -> Merit:
-    return _medians(-measure.case_ranks(methods), patients)
+def _rank_then_median(measure: CaseMeasure, runs: Runs, patients: Patients) -> Merit:
+    return _medians(-measure.case_ranks(runs), patients)
 
 
-def _rank_then_mean(measure: CaseMeasure, methods: int, patients: Patients) -> Merit:
-    totals = mean_of(measure.case_ranks(methods)[:, None]).prepare(patients)
+def _rank_then_mean(measure: CaseMeasure, runs: Runs, patients: Patients) -> Merit:
+    totals = mean_of(measure.case_ranks(runs)[:, None]).prepare(patients)
 
     def merit(weights: np.ndarray) -> np.ndarray:
         ranks, cases = totals(weights)
@@ -32,12 +33,17 @@ def _rank_then_mean(measure: CaseMeasure, methods: int, patients: Patients) -> M
     return merit
 
 
-def _test_then_rank(measure: CaseMeasure, methods: int, patients: Patients) -> Merit:
-    merit = measure.patient_merit(methods, patients)
-    return lambda weights: (wilcoxon(merit, weights) < ALPHA).sum(axis=1) / max(methods - 1, 1)
+def _test_then_rank(measure: CaseMeasure, runs: Runs, patients: Patients) -> Merit:
+    merit = measure.patient_merit(runs, patients)
+
+    def share_beaten(weights: np.ndarray) -> np.ndarray:
+        beats = wilcoxon(merit, weights, runs) < ALPHA
+        return runs.mean(beats.swapaxes(0, 1)).sum(axis=0) / max(runs.methods - 1, 1)
+
+    return share_beaten
 
 
-CASE_SCHEMES: dict[str, Callable[[CaseMeasure, int, Patients], Merit]] = {
+CASE_SCHEMES: dict[str, Callable[[CaseMeasure, Runs, Patients], Merit]] = {
     "median-then-rank": _median_then_rank,
     "rank-then-mean": _rank_then_mean,
     "rank-then-median": _rank_then_median,
@@ -46,17 +52,17 @@ CASE_SCHEMES: dict[str, Callable[[CaseMeasure, int, Patients], Merit]] = {
 
 
 def _medians(values: np.ndarray, patients: Patients) -> Merit:
-    """Each method's cases are sorted once, so that a draw needs only a running sum."""
+    """Each run's cases are sorted once, so that a draw needs only a running sum."""
     rows = {}
-    for method, row in enumerate(patients.select(values)):
+    for run, row in enumerate(patients.select(values)):
         if len(order := np.argsort(row)[: np.count_nonzero(~np.isnan(row))]):
-            rows[method] = row[order], patients.of_case[order]
+            rows[run] = row[order], patients.of_case[order]
 
     def medians(weights: np.ndarray) -> np.ndarray:
         result = np.full((len(values), len(weights)), np.nan)
         for draws, counts in in_slices(weights):
-            for method, (ascending, patient) in rows.items():
-                result[method, draws] = _weighted_median(ascending, counts.take(patient, axis=1))
+            for run, (ascending, patient) in rows.items():
+                result[run, draws] = _weighted_median(ascending, counts.take(patient, axis=1))
         return result
 
     return medians

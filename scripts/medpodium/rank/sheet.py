@@ -1,18 +1,20 @@
-"""The long table of scores as arrays over method, label and case."""
+"""The long table of scores as arrays over run, label and case."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from medpodium.config.metrics import FAILURES, without_unit
 from medpodium.io.errors import InputError, some
+from medpodium.rank.runs import Runs
 
 STATUSES = ("ok", "empty_prediction", "empty_reference", "both_empty", *FAILURES)
 MISSING = STATUSES.index("missing")
 DOES_NOT_APPLY = -1
-MOST_METHODS = 200
+MOST_METHODS = 200  # each run counting as one
 MOST_VALUES = 250_000_000
 _ROWS_AT_ONCE = 2**20
 
@@ -28,6 +30,13 @@ class Sheet:
     group: np.ndarray  # each case's patient, numbered from 0
     values: dict[str, np.ndarray]  # by metric; NaN where there is none
     status: np.ndarray  # a place in STATUSES, or DOES_NOT_APPLY
+    runs: Runs  # whose the rows of these arrays are
+    run_names: list[str]
+
+    @cached_property
+    def rivals(self) -> Runs:
+        """The runs of the ranked methods, which are the first rows."""
+        return Runs(self.runs.counts[: self.ranked])
 
     @property
     def failed(self) -> np.ndarray:
@@ -63,29 +72,48 @@ def read_sheet(
         raise InputError("There is nothing to rank: no case has both a truth and a score.")
     labels = list(truth["label"].unique())
     metrics = list(scores["metric"].unique())
-    shape = (len(methods), len(labels), len(cases))
+    runs = _runs(scores, methods)
+    shape = (len(runs), len(labels), len(cases))
     _refuse_too_large(len(metrics), *shape)
     values = np.full((len(metrics), *shape), np.nan)
     status = np.full(shape, DOES_NOT_APPLY, np.int8)
-    axes = {"metric": metrics, "method": methods, "label": labels, "case": cases["case"]}
+    axes = {"metric": metrics, "label": labels, "case": cases["case"]}
     indexes = {column: pd.Index(names) for column, names in axes.items()}
     for start in range(0, len(scores), _ROWS_AT_ONCE):
-        _fill(values, status, scores.iloc[start : start + _ROWS_AT_ONCE], indexes)
+        _fill(values, status, scores.iloc[start : start + _ROWS_AT_ONCE], runs, indexes)
     applies = ~np.isnan(_by_label_and_case(truth, np.zeros(len(truth)), labels, cases))
     status[status == DOES_NOT_APPLY] = MISSING
     status[:, ~applies] = DOES_NOT_APPLY
     values[:, :, ~applies] = np.nan
     ranked = sum(name not in unranked for name in methods)
     group = pd.factorize(cases["group"])[0]
-    return Sheet(
-        methods, ranked, labels, cases, group, dict(zip(metrics, values, strict=True)), status
-    )
+    by_metric = dict(zip(metrics, values, strict=True))
+    owned = Runs(runs["method"].value_counts()[methods])
+    return Sheet(methods, ranked, labels, cases, group, by_metric, status, owned, list(runs["run"]))
+
+
+def _runs(scores: pd.DataFrame, methods: list[str]) -> pd.DataFrame:
+    """The `method` and `run` of each row of the arrays."""
+    if "run" not in scores:
+        return pd.DataFrame({"method": methods, "run": ""})
+    pairs = scores[["method", "run"]].drop_duplicates().itertuples(index=False)
+    ordered = sorted(pairs, key=lambda pair: (methods.index(pair.method), len(pair.run), pair.run))
+    return pd.DataFrame(ordered)
+
+
+def _run_places(rows: pd.DataFrame, runs: pd.DataFrame) -> np.ndarray:
+    methods, names = (pd.Index(runs[column].unique()) for column in ("method", "run"))
+    place = np.zeros((len(methods), len(names)), int)
+    place[methods.get_indexer(runs["method"]), names.get_indexer(runs["run"])] = range(len(runs))
+    run = _places(rows["run"], names) if "run" in rows else 0
+    return place[_places(rows["method"], methods), run]
 
 
 def _refuse_too_large(metrics: int, methods: int, labels: int, cases: int) -> None:
     if methods > MOST_METHODS:
         raise InputError(
-            f"There are {methods:,} methods, and at most {MOST_METHODS} can be ranked."
+            f"There are {methods:,} methods, and at most {MOST_METHODS} can be ranked. "
+            "Each run of a method counts as one."
         )
     if metrics * methods * labels * cases > MOST_VALUES:
         raise InputError(
@@ -101,9 +129,14 @@ def _by_patient(cases: pd.DataFrame) -> pd.DataFrame:
 
 
 def _fill(
-    values: np.ndarray, status: np.ndarray, rows: pd.DataFrame, indexes: dict[str, pd.Index]
+    values: np.ndarray,
+    status: np.ndarray,
+    rows: pd.DataFrame,
+    runs: pd.DataFrame,
+    indexes: dict[str, pd.Index],
 ) -> None:
-    places = np.array([_places(rows[column], index) for column, index in indexes.items()])
+    metric, label, case = (_places(rows[column], index) for column, index in indexes.items())
+    places = np.array([metric, _run_places(rows, runs), label, case])
     codes = _places(rows["status"], pd.Index(STATUSES)).astype(np.int8)
     if (codes < 0).any():
         raise InputError(

@@ -20,23 +20,29 @@ def choose_test(field: Field) -> str:
 
 
 def p_values(field: Field, patients: Patients, seed: int) -> np.ndarray:
-    """p[a, b], one-sided and unadjusted, that ranked method a beats b."""
-    methods, test = field.sheet.ranked, choose_test(field)
+    """p[a, b], one-sided and unadjusted, that ranked method a beats b.
+
+    It is the mean of p over each run of a against each run of b. A test of the runs' averages
+    would not hold its level: an average of many runs errs often and a little, where one run errs
+    seldom and much, so the two cannot be exchanged.
+    """
+    runs, test = field.sheet.rivals, choose_test(field)
     measures = [field.measures[name] for name in field.rule.rank_by]
-    if methods < 2:
-        return np.ones((methods, methods))
+    if runs.methods < 2:
+        return np.ones((runs.methods, runs.methods))
     if test == "wilcoxon" and isinstance(measures[0], CaseMeasure):
-        return wilcoxon(measures[0].patient_merit(methods, patients), patients.each_once())[..., 0]
+        merit = measures[0].patient_merit(runs, patients)
+        return runs.mean_of_pairs(wilcoxon(merit, patients.each_once(), runs)[..., 0])
     if test == "rank-permutation":
         measures = [Measure(mean_of(mean_case_ranks(field)[:, None]), quotient, sign=-1)]
-    return permutation_test(measures, methods, patients, seed)
+    return runs.mean_of_pairs(permutation_test(measures, runs, patients, seed))
 
 
 def mean_case_ranks(field: Field) -> np.ndarray:
-    """Each ranked method's mean rank on each case, over what the protocol in force ranks apart."""
-    methods, by_label = field.sheet.ranked, field.rule.scheme == "label-rank-sum"
+    """Each ranked run's mean rank on each case, over what the protocol in force ranks apart."""
+    runs, by_label = field.sheet.rivals, field.rule.scheme == "label-rank-sum"
     ranks = [
-        measure.label_ranks(methods) if by_label else measure.case_ranks(methods)[:, None]
+        measure.label_ranks(runs) if by_label else measure.case_ranks(runs)[:, None]
         for measure in map(field.measures.get, field.rule.rank_by)
         if isinstance(measure, CaseMeasure)
     ]

@@ -7,6 +7,8 @@ import pandas as pd
 
 from medpodium.rank.frames import stack
 from medpodium.rank.measures import CaseMeasure
+from medpodium.rank.runs import Runs
+from medpodium.rank.sheet import Sheet
 from medpodium.rank.standings import Standings, padded, rank_counts
 
 MOST_DOTS = 200
@@ -19,10 +21,14 @@ def spread_tables(standings: Standings, seed: int) -> dict[str, pd.DataFrame]:
         measure = field.measures[metric]
         if not isinstance(measure, CaseMeasure) or not measure.sign:
             continue
-        values = measure.case_values(len(field.sheet.methods))
+        values = measure.case_values(field.sheet.runs)
         applies = ~np.isnan(values[0])
-        values, ranks = values[:, applies], measure.case_ranks(field.sheet.ranked)[:, applies]
-        boxes += [(metric, name, *_box(values[method])) for method, name in standings.methods()]
+        values, failed = values[:, applies], measure.failed.any(axis=1)[:, applies]
+        for method, name in standings.methods():
+            boxes.append((metric, name, *_box(values[field.sheet.runs.of(method)])))
+        values, failed = _one_run_each(field.sheet, seed, values, failed)
+        ranked = field.sheet.ranked
+        ranks = measure.ranks(Runs([1] * ranked), values[:ranked], failed[:ranked])
         dots += [(metric, *block) for block in _dots(standings, values, ranks, seed)]
         counts += [(metric, *block) for block in rank_counts(standings, ranks.astype(int))]
     return {
@@ -32,13 +38,22 @@ def spread_tables(standings: Standings, seed: int) -> dict[str, pd.DataFrame]:
     }
 
 
+def _one_run_each(sheet: Sheet, seed: int, *arrays: np.ndarray) -> list[np.ndarray]:
+    """Arrays by run and case as arrays by method and case, with a run drawn for each case."""
+    if not sheet.runs.several:
+        return list(arrays)
+    random, shape = np.random.default_rng([seed, 3]), (len(sheet.methods), arrays[0].shape[1])
+    drawn = sheet.runs.starts[:, None] + random.integers(sheet.runs.counts[:, None], size=shape)
+    return [np.take_along_axis(array, drawn, axis=0) for array in arrays]
+
+
 def _box(values: np.ndarray) -> tuple:
-    """Tukey's box, whose whiskers end at the last values within 1.5 boxes of it."""
+    """Tukey's box of all runs' values. Whiskers end at the last values within 1.5 boxes of it."""
     least, q25, median, q75, most = np.quantile(values, [0, 0.25, 0.5, 0.75, 1])
     reach = 1.5 * (q75 - q25)
     low = values.min(where=values >= q25 - reach, initial=q25)
     high = values.max(where=values <= q75 + reach, initial=q75)
-    return len(values), values.mean(), least, low, q25, median, q75, high, most
+    return values.shape[1], values.mean(), least, low, q25, median, q75, high, most
 
 
 def _dots(

@@ -58,16 +58,21 @@ def scores_of(field: Field, outcome: Outcome) -> dict[str, np.ndarray]:
 
 def leaderboard(standings: Standings) -> pd.DataFrame:
     field, patients, observed, resampled = standings
+    runs = field.sheet.runs
     columns = {
         "rank": pd.array(padded(standings.ranks, field), dtype="Int64"),
         "method": field.sheet.methods,
-        "missing": field.sheet.failed.any(axis=1).sum(axis=1),
+        "missing": runs.largest(field.sheet.failed.any(axis=1)).sum(axis=1),
     }
+    if runs.several:
+        columns["runs"] = runs.counts
     for name, scores in scores_of(field, observed).items():
         columns[name] = scores
         if name in field.shown:
             low, high = interval(resampled.scores[name], patients.count)
             columns |= {f"{name}_low": low, f"{name}_high": high}
+            if runs.several:
+                columns[f"{name}_sd"] = runs.deviation(observed.run_scores[name][:, 0])
     return pd.DataFrame(columns).take(standings.full_order).reset_index(drop=True)
 
 

@@ -41,7 +41,7 @@ def rank_table(
     seed: int = 0,
     resamples: int = 1000,
 ) -> dict[str, pd.DataFrame]:
-    """The tables of `analyse`, from `method, case, value` and optionally `label, metric, group`.
+    """The tables of `analyse`, from `method, case, value` and any `label, metric, group, run`.
 
     `lower_is_better` is for the metrics whose direction is not known, `by` names the columns that
     give subgroups, and `missing` is what an absent value counts as. `metrics` chooses some of the
@@ -71,6 +71,9 @@ def read_field(
     wanted = {name: _wanted(rows[rows["metric"] == name]) for name in signs}
     sheet = read_sheet(rows, _wanted(rows), cases)
     del rows
+    for name in signs.keys() & {"runs", *(f"{each}_sd" for each in signs)}:
+        if sheet.runs.several:
+            raise FileError(path, f"has a metric '{name}', a name that the leaderboard needs")
     measures: dict[str, Measure] = {}
     notes, status = _assumptions(signs, lower_is_better), sheet.status.copy()
     for name, sign in signs.items():
@@ -156,7 +159,7 @@ def _priced(
     elif metric and metric.scale is Scale.SHARE:
         price = min(np.nanmin(values), 0.0)
     elif metric and metric.lower_is_better:
-        price = twice_the_worst(values, failed, sheet.ranked, 2 * np.nanmax(values) or 1.0)
+        price = twice_the_worst(values, failed, sheet, 2 * np.nanmax(values) or 1.0)
     else:
         price = sign * np.nanmin(sign * values)
     return per_case(np.where(failed, price, values), failed, sign, cases_first=True)

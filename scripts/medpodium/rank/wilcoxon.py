@@ -1,22 +1,21 @@
 """The one-sided paired Wilcoxon test, for every pair of methods and many draws at once."""
 
-from itertools import combinations
-
 import numpy as np
 from scipy.special import ndtr
 
 from medpodium.rank.order import TIE
+from medpodium.rank.runs import Runs
 from medpodium.rank.sums import quotient
 
 
-def wilcoxon(merit: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """p[a, b, draw] that method a beats b, from merit[method, patient].
+def wilcoxon(merit: np.ndarray, weights: np.ndarray, runs: Runs) -> np.ndarray:
+    """p[a, b, draw] that run a beats b, from merit[run, patient]. Within a method it is 1.
 
     Zeros are dropped, and the normal approximation has the tie and continuity corrections.
     A patient drawn twice counts as two patients with tied differences.
     """
     p = np.ones((len(merit), len(merit), len(weights)))
-    for a, b in combinations(range(len(merit)), 2):
+    for a, b in runs.pairs().T:
         excess, deviation = _signed_ranks(merit[a], merit[b], weights)
         p[a, b] = ndtr(quotient(0.5 - excess, deviation, np.inf))
         p[b, a] = ndtr(quotient(0.5 + excess, deviation, np.inf))

@@ -83,13 +83,14 @@ def _names(names: list[str]) -> Markup:
 
 def failure_sentence(results: TaskResults) -> str:
     """Which methods' predictions are partly missing or broken, if any."""
-    failed = results.board["missing"][results.board["missing"] > 0]
+    teams = results.teams_that("failed")
+    failed = results.board["missing"][results.board["missing"] > 0].drop(teams)
     counts = [f"{name} ({plural(count, 'case')})" for name, count in failed.items()]
-    return (
-        f"Missing or broken, and scored as the worst outcome: {listing(counts, 3)}."
-        if counts
-        else ""
-    )
+    lists = {
+        "Failed altogether, and not ranked": teams,
+        "Missing or broken, and scored as the worst outcome": counts,
+    }
+    return " ".join(f"{what}: {listing(names, 3)}." for what, names in lists.items() if names)
 
 
 def audit_sentence(audit: Audit) -> str:
@@ -116,6 +117,8 @@ def warnings(results: TaskResults) -> list[str]:
     if results.definition.get("evaluation") == "holdout":
         seed = f"{results.summary['seed']:.0f}"
         notes.append(f"The test set is a draw with seed {seed}, not an official list.")
+    if skipped := results.teams_that("skipped"):
+        notes.append(f"Skipped this task, and so not on its leaderboard: {listing(skipped, 200)}.")
     findings = results.tables["findings"]
     for (_, detail), alike in findings.groupby(["check", "detail"], sort=False):
         names = [

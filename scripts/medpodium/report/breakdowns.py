@@ -151,6 +151,9 @@ def vote(results: TaskResults) -> Iterator[Table]:
         f"The vote of {members} gives {counts}. "
         "The three are chosen on the scored cases, so this flatters, and it is not ranked."
     )
+    caption += (
+        " Their runs vote in turn, and these are the means over the votes." * results.has_runs
+    )
     yield Table("vote", "Vote of the top three", caption, columns)
 
 
@@ -168,4 +171,5 @@ def failures(results: TaskResults) -> Iterator[Table]:
             counts = counts.reindex(results.methods, fill_value=0)
             columns.append(number_column(title, counts, 0, subtitle=subtitle))
     caption = "Cases with each status on any label. A failed case is never left out of a score."
+    caption += " A case counts once, in however many runs." * results.has_runs
     yield Table("failures", "Cases by status", caption, columns)

@@ -11,6 +11,7 @@ from medpodium.report.svg import BLUE, GREY, GRID, INK, SOFT, WIDTH, Axis, Canva
 from medpodium.report.words import metric_title
 
 _MOST_PLACES = 6
+_ONE_RUN = " Of several runs, a dot or a rank is that of one, drawn anew for each case."
 _LEFT, _FLOOR = 58, 168  # of the podium's plot of values
 _GOLDEN = 0.6180339887  # its multiples spread dots evenly, with no random numbers
 
@@ -27,7 +28,8 @@ def case_figures(results: TaskResults) -> Iterator[Figure]:
 def _sampled(results: TaskResults, metric: str) -> str:
     shown = results.rows("dots", metric=metric)["line"].nunique()
     cases = results.rows("boxes", metric=metric)["cases"].max()
-    return f" Dots are a seeded sample of {shown} of the {cases:,.0f} cases." * int(shown < cases)
+    sample = f" Dots are a seeded sample of {shown} of the {cases:,.0f} cases." * int(shown < cases)
+    return sample + _ONE_RUN * results.has_runs
 
 
 def _boxes(results: TaskResults, metric: str) -> Figure:
@@ -83,7 +85,9 @@ def _heat_map(results: TaskResults, metric: str) -> Figure:
         f"heat_{results.file_name(metric)}",
         f"Ranks on each case's {metric_title(metric, inside=True)}",
         "The number of cases on which a method takes each rank. Where it fails any label, it "
-        "ranks last." + ("" if is_numbered else f" The darkest cell has {counts.max():,.0f}."),
+        "ranks last."
+        + _ONE_RUN * results.has_runs
+        + ("" if is_numbered else f" The darkest cell has {counts.max():,.0f}."),
         results.stamp,
     )
 

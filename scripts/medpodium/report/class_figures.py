@@ -32,7 +32,7 @@ def _confusion(results: TaskResults, classes: list[str]) -> Figure:
     has_failures = bool(results.rows("confusion", predicted="")["cases"].any())
     columns = [*classes, ""] if has_failures else classes
     labels = svg.short_labels([name or "failed" for name in columns], 22)
-    largest = f"{results.tables['confusion']['cases'].max():,.0f}"
+    largest = max(map(_count, results.tables["confusion"]["cases"]), key=len)
     left = max(map(svg.text_width, labels)) + 8
     fitting = (WIDTH - left) / 2 - 16
     cell = max(svg.text_width(largest) + 12, min(fitting / len(columns), 80), 28)
@@ -57,9 +57,15 @@ def _confusion(results: TaskResults, classes: list[str]) -> Figure:
                 canvas, x + (column + 0.5) * cell, y + 30 * len(classes) + 8, label, is_slanted
             )
     caption = "Rows are true classes, and columns predicted ones. Shade is the share of the row."
+    caption += " Several runs give their mean." * results.has_runs
     if len(names) < len(results.methods):
         caption += f" Only the first {plural(len(names), 'method')} fit."
     return canvas.figure("confusion", "Confusion matrices", caption, results.stamp)
+
+
+def _count(cases: float) -> str:
+    """A mean over runs need not be whole."""
+    return f"{cases:,.{0 if float(cases).is_integer() else 1}f}"
 
 
 def _matrix(canvas: Canvas, counts: pd.DataFrame, x: float, y: float, cell: float) -> None:
@@ -68,7 +74,7 @@ def _matrix(canvas: Canvas, counts: pd.DataFrame, x: float, y: float, cell: floa
     for (row, column), share in np.ndenumerate(shares):
         left, top = x + column * cell, y + row * 30
         canvas.boxes([(left, top, cell - 1.5, 28.5)], svg.shade(share))
-        text = f"{cases[row, column]:,.0f}"
+        text = _count(cases[row, column])
         canvas.text(left + cell / 2 - 1, top + 14, text, fill=svg.ink_on(share))
 
 
@@ -98,6 +104,7 @@ def _roc(results: TaskResults, name: str, file_name: str) -> Figure:
         canvas.lines([points], colour, 0.7 if colour == GREY else 2, stroke_dasharray=dashes)
     _roc_key(canvas, results, name, looks)
     caption = "The dotted diagonal is guessing. A method that gives no probabilities has no curve."
+    caption += " Several runs give their mean curve." * results.has_runs
     title = "ROC curves" if results.positive_class else f"ROC curves: {name} against the rest"
     return canvas.figure(file_name, title, caption, results.stamp)
 

@@ -9,24 +9,26 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from medpodium.config.tasks import Segmentation, parse_task
+from medpodium.config.tasks import AnyTask, Segmentation, parse_task
 from medpodium.data.table import blank_shape, scored_cases
 from medpodium.io.digests import ABSENT
 from medpodium.io.errors import InputError
 from medpodium.io.grids import Volume
 from medpodium.io.masks import read_mask
+from medpodium.io.matching import masks_by_case
 from medpodium.io.tables import load_table
+from medpodium.models.answers import load_chances
 from medpodium.preprocess.prepared import load_prepared
 from medpodium.report import pictures
 from medpodium.report.html import write_page
 from medpodium.report.picks import criterion, pick_cases
 from medpodium.report.pictures import Panel
 from medpodium.report.words import listing
-from medpodium.score.stage import masks_by_case
 
 # These keep the page's size independent of the number of cases.
 MOST_PAIRS, MOST_FLAGGED, MOST_LISTED = 30, 18, 10
 _ORDINARY_CROPS = 3
+_PLACES = ("folders", "predictions", "answers")
 _STATUSES = {"ok": "Not flagged", "not_found": "Region not found", "unreadable": "Unreadable"}
 
 
@@ -72,20 +74,19 @@ class Gallery:
         task = parse_task(self.description["definition"]["tasks"][name])
         cases = scored_cases(self.cases[self.cases["used"] & (self.cases["task"] == name)])
         problems = self._table(f"{name}/problems.csv").query("status != 'extra'")
-        by_case, methods = cases.set_index("case"), []
-        for rank, method in self._table(f"{name}/leaderboard.csv")[["rank", "method"]].to_numpy():
-            # One method's own table, since that of all methods may not fit in memory.
-            own = self.results / "work" / self.name / "tasks" / name / "methods" / method
-            picks = pick_cases(task, load_table(own / "scores.csv", numbers=["value"]))
-            rows = by_case.loc[[pick.case for pick in picks]]
-            if isinstance(task, Segmentation):
-                masks, _ = masks_by_case(Path(self.locations["predictions"][name][method]), cases)
-                panels = [self._overlays(row, masks[case], task) for case, row in rows.iterrows()]
-            else:
-                panels = [[self._plain("", row)] for _, row in rows.iterrows()]
-            exhibits = [Exhibit(*pick, each) for pick, each in zip(picks, panels, strict=True)]
-            failed = _listed(problems[problems["method"] == method])
-            methods.append({"name": method, "rank": rank, "exhibits": exhibits, "failed": failed})
+        methods: list[dict[str, Any]] = []
+        for row in self._table(f"{name}/leaderboard.csv").to_dict("records"):
+            entries = self.description["entries"][name]
+            key = next(key for key, entry in entries.items() if entry["name"] == row["method"])
+            unranked = "Failed" if row.get("status") == "failed" else "Not ranked"
+            method = {
+                "name": row["method"],
+                "standing": f"Rank {row['rank']}" if row["rank"] else unranked,
+                "run": entries[key]["run"],
+                "exhibits": self._exhibits(name, task, key, cases),
+                "failed": _listed(problems[problems["method"] == row["method"]]),
+            }
+            methods.append(method)
         labels = task.labels if isinstance(task, Segmentation) else {}
         return {
             "key": f"{self.name}/{name}",
@@ -93,7 +94,25 @@ class Gallery:
             "criterion": criterion(task),
             "legend": [(labels[each], pictures.label_colour(each, [*labels])) for each in labels],
             "methods": methods,
+            "has_maps": any(len(each.panels) > 2 for own in methods for each in own["exhibits"]),
+            "faintest": pictures.FAINTEST,
         }
+
+    def _exhibits(self, name: str, task: AnyTask, key: str, cases: pd.DataFrame) -> list[Exhibit]:
+        """An entry's best, median and worst case. One that failed them all is not even opened."""
+        place = {kind: self.locations[kind][name][key] for kind in _PLACES}
+        # Its own table, since that of all methods may not fit in memory.
+        picks = pick_cases(task, load_table(Path(place["folders"], "scores.csv"), ["value"]))
+        rows = cases.set_index("case", drop=False).loc[[pick.case for pick in picks]]
+        if isinstance(task, Segmentation) and picks:
+            masks, _ = masks_by_case(Path(place["predictions"]), cases)
+            panels = [
+                self._overlays(row, masks[case], task) + self._map(row, place["answers"])
+                for case, row in rows.iterrows()
+            ]
+        else:
+            panels = [[self._plain("", row)] for _, row in rows.iterrows()]
+        return [Exhibit(*pick, each) for pick, each in zip(picks, panels, strict=True)]
 
     def pairs(self) -> Excerpt:
         """The audit's findings about two cases, the gravest first."""
@@ -169,12 +188,27 @@ class Gallery:
         except InputError:  # an image that is damaged, or on another grid than its mask
             return pictures.overlays(None, reference, prediction, labels)
 
+    def _map(self, row: pd.Series, answers: str) -> list[Panel]:
+        """The probabilities behind a 2-D mask, if its method kept them."""
+        chances = load_chances(Path(answers), row["case"]) if answers else None
+        if not chances or len(chances.window.source_shape) != 2:
+            return []
+        try:
+            image = self._image(row)
+        except InputError:
+            image = None
+        is_flat = image is not None and len(image.grid.shape) == 2
+        return [pictures.probability_map(image if is_flat else None, 1 - chances.on_source(0))]
+
     def _table(self, name: str, **kinds: Any) -> pd.DataFrame:
         return load_table(self.results / self.name / name, **kinds)
 
 
 def _listed(rows: pd.DataFrame) -> Excerpt:
-    lines = [f"{row.case}: {row.detail}" for row in rows.head(MOST_LISTED).itertuples()]
+    lines = [
+        f"{row['case']}{f' (run {run})' if (run := row.get('run')) else ''}: {row['detail']}"
+        for row in rows.head(MOST_LISTED).to_dict("records")
+    ]
     return Excerpt(lines, len(rows))
 
 

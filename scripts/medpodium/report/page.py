@@ -9,11 +9,12 @@ import pandas as pd
 from markupsafe import Markup
 
 from medpodium.io.tables import write_table
-from medpodium.report import breakdowns, rank_figures, standings
+from medpodium.report import breakdowns, effort, rank_figures, standings
 from medpodium.report.answers import Answer, answer, audit_sentence, failure_sentence, warnings
 from medpodium.report.case_figures import case_figures
 from medpodium.report.class_figures import class_figures
 from medpodium.report.html import write_page, write_text
+from medpodium.report.leaks import leak_sentence, without_leaks
 from medpodium.report.paragraph import evaluation, methods_paragraph
 from medpodium.report.results import BenchmarkResults, TaskResults
 from medpodium.report.svg import Figure
@@ -37,6 +38,7 @@ class Section:
     answer: Answer
     glance: Markup
     audit: str
+    leaks: str
     failures: str
     facts: list[str]
     warnings: list[str]
@@ -48,7 +50,7 @@ class Section:
     @property
     def tables(self) -> list[Table]:
         """Those of this run's own results."""
-        further = (table for topic in self.topics for table in topic.tables)
+        further = (table for topic in self.topics for table in topic.tables if table.is_exported)
         return [self.leaderboard, *further]
 
 
@@ -84,6 +86,7 @@ def _section(results: TaskResults) -> Section:
         answer=answer(results),
         glance=rank_figures.glance(results),
         audit=audit_sentence(results.audit) if results.audit else "",
+        leaks=leak_sentence(results),
         failures=failure_sentence(results),
         facts=_facts(results),
         warnings=warnings(results),
@@ -115,6 +118,7 @@ def _topics(results: TaskResults) -> list[Topic]:
         rules += [*rank_figures.bumps(results)]
         (rules if rules else sureness).append(rank_figures.violins(results))
     return [
+        Topic("Without the leaked test cases", [], without_leaks(results)),
         Topic("How sure is the ranking?", sureness, [*standings.gaps(results)]),
         Topic("Would another rule change it?", rules, [*breakdowns.alternatives(results)]),
         Topic("Case by case", [*case_figures(results)], []),
@@ -124,6 +128,8 @@ def _topics(results: TaskResults) -> list[Topic]:
         Topic("By subgroup", [], [*breakdowns.subgroups(results)]),
         Topic("By fold", [], [*breakdowns.folds(results)]),
         Topic("Failures", [], [*breakdowns.failures(results)]),
+        Topic("Learning curves", [*effort.learning_curves(results)], []),
+        Topic("How long did it take?", [], [*effort.times(results)]),
     ]
 
 

@@ -3,6 +3,8 @@
 from medpodium.audit.findings import PARTIAL
 from medpodium.config.metrics import POOLED, Scale, known_metric
 from medpodium.config.tasks import Classification, Measurement, Segmentation
+from medpodium.rank.ordinal import POWERS
+from medpodium.report.leaks import leak_sentence
 from medpodium.report.results import TaskResults
 from medpodium.report.words import listing, metric_title, plural
 
@@ -24,7 +26,7 @@ _TESTS = {
 
 
 def methods_paragraph(results: TaskResults) -> str:
-    parts = (_data, _scores, _ranking, _failures, _inference, _exceptions)
+    parts = (_data, _scores, _ranking, _failures, _inference, _runs, _exceptions)
     return " ".join(filter(None, (part(results) for part in parts)))
 
 
@@ -77,8 +79,13 @@ def _scores(results: TaskResults) -> str:
             f"The positive class is {results.positive_class}."
             if results.positive_class
             else "Metrics other than accuracy and kappa are means over each class against the "
-            "rest, and a ratio with a zero denominator counts as 0."
+            "rest. A class with no case is left out of sensitivity, balanced accuracy and AUROC, "
+            "and unless it was predicted, of precision and F-scores."
         )
+        if not results.positive_class and (kappas := [n for n in results.metrics if n in POWERS]):
+            sentences.append(
+                f"For {_titles(kappas)}, classes are in the order {listing(task.classes, 12)}."
+            )
         if "score" in results.metrics:
             sentences.append("The score is the mean of Cohen's kappa, F1 and specificity.")
     elif pooled := [name for name in results.metrics if task and name in POOLED]:
@@ -172,9 +179,27 @@ def _inference(results: TaskResults) -> str:
     )
 
 
+def _runs(results: TaskResults) -> str:
+    if not results.has_runs:
+        return ""
+    return (
+        "For a method with several runs, each run was scored alone, and we give the mean and the "
+        "sample standard deviation. A p-value is the mean over all pairs of two methods' runs. "
+        "Intervals cover the choice of patients, not that of seeds."
+    )
+
+
 def _exceptions(results: TaskResults) -> str:
-    unranked = [name for name in results.methods if name not in results.ranked]
+    failed, skipped = results.teams_that("failed"), results.teams_that("skipped")
+    unranked = [name for name in results.methods if name not in [*results.ranked, *failed]]
     sentences = [f"We show {listing(unranked, 6)} without a rank."] if unranked else []
+    if failed:
+        sentences.append(
+            f"We did not rank {plural(len(failed), 'team')} with no usable prediction."
+        )
+    if skipped:
+        sentences.append(f"{plural(len(skipped), 'team')} skipped the task.")
+    sentences += filter(None, [leak_sentence(results)])
     sentences += results.task.caveats if results.task else []
     return " ".join([*sentences, "The analysis was made with medpodium."])
 

@@ -11,7 +11,7 @@ from PIL import Image, ImageColor, ImageDraw
 
 from medpodium.io.folders import VIDEO_SUFFIXES
 from medpodium.io.grids import Grid, Volume, align, upright
-from medpodium.io.images import read_picture
+from medpodium.io.images import is_dicom, read_picture
 from medpodium.io.video import read_frames
 from medpodium.io.volumes import is_volume, read_volume
 
@@ -19,6 +19,7 @@ SIDE = 256
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 _COLOURS = ("#e69f00", "#56b4e9", "#009e73", "#f0e442", "#0072b2", "#d55e00", "#cc79a7")
 _TINT = 0.5
+FAINTEST = 0.05  # the least probability that a map colours
 
 
 class Panel(NamedTuple):
@@ -35,7 +36,7 @@ def read_image(path: Path) -> Volume:
     """A volume, or a picture's or a clip's first frame's colours."""
     if is_volume(path):
         return read_volume(path)
-    is_clip = path.name.lower().endswith(VIDEO_SUFFIXES)
+    is_clip = path.name.lower().endswith(VIDEO_SUFFIXES) or is_dicom(path)
     pixels = next(read_frames(path)) if is_clip else read_picture(path, colour=True)
     return Volume(pixels, Grid(pixels.shape[:2]))
 
@@ -86,6 +87,25 @@ def overlays(
         Panel(title, _address(Image.fromarray(np.rint(pixels).astype(np.uint8))))
         for title, pixels in {"Reference": left, "Prediction": right}.items()
     ]
+
+
+def probability_map(image: Volume | None, chances: np.ndarray) -> Panel:
+    """QaTa's infection map: hue and saturation of the probability, brightness of the picture."""
+    size = _fit(chances.shape)
+    ground = _thumbnail(image.voxels, size) if image else Image.new("RGB", size, "grey")
+    small = np.asarray(Image.fromarray(chances).resize(size, Image.Resampling.BILINEAR))
+    pixels = np.asarray(ground, float)
+    colours = jet(small)
+    # A floor under the brightness keeps the colour visible on a dark lung.
+    brightness = 80 + pixels.max(axis=2, keepdims=True) * (175 / 255)
+    tinted = colours / colours.max(axis=2, keepdims=True) * brightness
+    pixels = np.where(small[..., None] < FAINTEST, pixels, tinted)
+    return Panel("Probability", _address(Image.fromarray(np.rint(pixels).astype(np.uint8))))
+
+
+def jet(shares: np.ndarray) -> np.ndarray:
+    """Red, green and blue from 0 to 1, on the scale that runs from blue over green to red."""
+    return (1.5 - np.abs(4 * shares.clip(0, 1)[..., None] - [3, 2, 1])).clip(0, 1)
 
 
 def _around(filled: np.ndarray) -> tuple[slice, slice]:

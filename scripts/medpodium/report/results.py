@@ -1,7 +1,7 @@
 """What the public page may know: a run's tables of totals, and what its definitions say."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -11,13 +11,14 @@ import pandas as pd
 from medpodium.config.metrics import METRICS, Scale, known_metric
 from medpodium.config.tasks import AnyTask, Classification, Segmentation, parse_task
 from medpodium.io.tables import load_table
+from medpodium.report.methods import load_curves, load_times
 from medpodium.report.words import decimals, metric_title
 
 MAIN_TABLES = ("leaderboard", "stability", "significance")  # the others lie under analysis/
 _TEXT_COLUMNS = {
     *("method", "other", "better", "worse", "first", "second", "third", "winner"),
     *("metric", "quantity", "rank_by", "protocol", "scheme", "test", "kind", "name"),
-    *("label", "class", "truth", "predicted", "column", "subgroup", "fold"),
+    *("label", "class", "truth", "predicted", "column", "subgroup", "fold", "run"),
     *("status", "check", "detail", "positive_class", "comparable", "note"),
 }
 # The details of all other checks can name a case or a patient.
@@ -48,6 +49,8 @@ class TaskResults:
     made_up: bool = False
     lower_is_better: bool = False  # for metrics whose direction is not known
     missing: float | None = None  # what the user said that a failure counts as
+    curves: Mapping[str, list[pd.DataFrame]] = field(default_factory=dict)  # by method
+    times: Mapping[str, list[float]] = field(default_factory=dict)
 
     @cached_property
     def summary(self) -> dict[str, Any]:
@@ -64,6 +67,19 @@ class TaskResults:
     @property
     def ranked(self) -> list[str]:
         return list(self.board.index[self.board["rank"].notna()])
+
+    @cached_property
+    def teams(self) -> dict[str, str]:
+        """Whether each team of a `submissions` folder was scored, failed or skipped the task."""
+        return dict(self.tables["teams"].to_numpy()) if "teams" in self.tables else {}
+
+    def teams_that(self, status: str) -> list[str]:
+        return [team for team, own in self.teams.items() if own == status]
+
+    @property
+    def has_runs(self) -> bool:
+        """Whether any method has several."""
+        return not self.tables["runs"].empty
 
     @cached_property
     def first_tier(self) -> list[str]:
@@ -158,14 +174,14 @@ class BenchmarkResults:
     preprocessing: dict[str, int] = field(default_factory=dict)  # images by status
 
 
-def load_benchmark(name: str, description: Mapping[str, Any], results: Path) -> BenchmarkResults:
+def load_tasks(name: str, description: Mapping[str, Any], results: Path) -> dict[str, TaskResults]:
     """Read a benchmark's tables under `results`. `description` is that of its plan."""
     folder, definition = results / name, description["definition"]
     findings, cases = load_table(folder / "audit.csv"), load_table(folder / "cases.csv")
-    tasks = []
+    tasks = {}
     for task_name, entries in description["methods"].items():
         task = parse_task(definition["tasks"][task_name])
-        own = TaskResults(
+        tasks[task_name] = TaskResults(
             key=f"{name}/{task_name}",
             title=task.title or task_name,
             tables=_load_tables(folder / task_name),
@@ -175,7 +191,22 @@ def load_benchmark(name: str, description: Mapping[str, Any], results: Path) -> 
             entries=entries,
             made_up=description["made_up"],
         )
-        tasks.append(own)
+    return tasks
+
+
+def load_benchmark(
+    name: str, description: Mapping[str, Any], locations: Mapping[str, Any], results: Path
+) -> BenchmarkResults:
+    """The same, with what the methods' jobs left at the plan's `locations`."""
+    folder, definition = results / name, description["definition"]
+    tasks = [
+        replace(
+            task,
+            curves=load_curves(key, description, locations),
+            times=load_times(key, description, locations),
+        )
+        for key, task in load_tasks(name, description, results).items()
+    ]
     statuses = {}
     if description["prepares"]:
         statuses = load_table(folder / "preprocessing.csv")["status"].value_counts().to_dict()

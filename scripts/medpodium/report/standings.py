@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 
 import pandas as pd
 
@@ -9,7 +10,7 @@ from medpodium.config.metrics import without_unit
 from medpodium.rank.consensus import consensus
 from medpodium.report.results import BenchmarkResults, TaskResults
 from medpodium.report.table import Column, Table, floats, number_column, text_column
-from medpodium.report.words import BLANK, metric_title, p_value
+from medpodium.report.words import BLANK, metric_title, number, p_value
 
 _TRAINED_ON = {
     "other_data": "trained on other data",
@@ -19,8 +20,13 @@ _TRAINED_ON = {
 
 
 def leaderboard(results: TaskResults) -> Table:
-    board, quantity = results.board, results.headline
-    ranks = results.tables["ranks"].set_index("method").reindex(board.index)
+    ranks = results.tables["ranks"].set_index("method").reindex(results.methods)
+    return board_table(results, results.board, ranks)
+
+
+def board_table(results: TaskResults, board: pd.DataFrame, ranks: pd.DataFrame) -> Table:
+    """A leaderboard of all cases or of some. `ranks` has its rows' rank intervals and tiers."""
+    quantity = results.headline
     notes = [_about(results, name) for name in board.index]
     columns = [
         number_column("Rank", board["rank"], 0, direction=-1),
@@ -33,30 +39,49 @@ def leaderboard(results: TaskResults) -> Table:
         ),
     ]
     scores = [
-        number_column(
-            results.title_of(name),
-            board[name],
-            results.places(name),
-            bounds=(board[f"{name}_low"], board[f"{name}_high"])
-            if name in results.metrics
-            else None,
-            direction=results.direction(name),
-            decides=name == quantity,
-        )
-        for name in dict.fromkeys([quantity, *results.metrics])
+        _score_column(results, board, name) for name in dict.fromkeys([quantity, *results.metrics])
     ]
     caption = "Under each score is its 95% interval."
+    if results.has_runs:
+        caption += (
+            " Several runs give their mean ± standard deviation. The interval is of that mean on "
+            "other patients, not with other seeds."
+        )
     columns.append(scores[0])
     if len(results.ranked) > 1:
         columns += [_rank_interval(ranks), number_column("Tier", ranks["tier"], 0, direction=-1)]
         caption += " A tier runs from its best method to the last one that this does not beat."
     columns += [*scores[1:], number_column("Failed", board["missing"], 0, direction=-1)]
+    if results.has_runs:
+        columns.append(number_column("Runs", board["runs"], 0))
     tiers = ranks["tier"].astype(float).fillna(0).tolist()
     breaks = [row for row in range(1, len(tiers)) if tiers[row] != tiers[row - 1]]
     return Table("leaderboard", "Leaderboard", caption, columns, breaks)
 
 
+def _score_column(results: TaskResults, board: pd.DataFrame, name: str) -> Column:
+    places, is_metric = results.places(name), name in results.metrics
+    column = number_column(
+        results.title_of(name),
+        board[name],
+        places,
+        bounds=(board[f"{name}_low"], board[f"{name}_high"]) if is_metric else None,
+        direction=results.direction(name),
+        decides=name == results.headline,
+    )
+    if not (is_metric and results.has_runs):
+        return column
+    spread = floats(board[f"{name}_sd"])
+    texts = [
+        text if math.isnan(each) else f"{text} ± {number(each, places)}"
+        for text, each in zip(column.texts, spread, strict=True)
+    ]
+    return replace(column, texts=texts, further={**column.further, "sd": spread})
+
+
 def _about(results: TaskResults, method: str) -> str:
+    if results.teams.get(method) == "failed":
+        return "failed, not ranked"
     entry = results.entries.get(method, {})
     notes = [
         "" if method in results.ranked else "not ranked",

@@ -86,6 +86,7 @@ class Table:
     caption: str
     columns: list[Column]
     breaks: Sequence[int] = ()  # rows that start a new block, such as a tier
+    is_exported: bool = True  # not where it differs between two runs on the same inputs
 
     @property
     def length(self) -> int:
