@@ -13,6 +13,11 @@ ROOT = Path(__file__).resolve().parents[2]
 BIN = ROOT / ".venv" / "bin"
 
 
+def outside_environment():
+    """The variables of a user's shell, which knows nothing of the tests' own Python."""
+    return {k: v for k, v in os.environ.items() if not k.startswith(("CONDA", "PYTHON"))}
+
+
 @dataclass
 class Project:
     """A user's folder, with a config file and the results of running it."""
@@ -34,11 +39,10 @@ class Project:
         """Run snakemake from the checkout, on the config if there is one, and give its output."""
         config = self.folder / "my.yaml"
         command = [BIN / "snakemake", *arguments, "--cores", str(cores), "--directory", self.folder]
-        outside = {k: v for k, v in os.environ.items() if not k.startswith(("CONDA", "PYTHON"))}
         done = subprocess.run(
             [*command, *(["--configfile", config] if config.exists() else [])],
             cwd=self.checkout,
-            env=outside,
+            env=outside_environment(),
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,

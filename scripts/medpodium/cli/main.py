@@ -4,7 +4,10 @@ from typing import Annotated
 
 import typer
 
+from medpodium.cli.check import check
+from medpodium.cli.init import init
 from medpodium.cli.rank import rank
+from medpodium.cli.run import run
 from medpodium.cli.score import score
 
 app = typer.Typer(
@@ -13,6 +16,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+app.command(no_args_is_help=True)(init)
+app.command(no_args_is_help=True)(check)
+app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(run)
 app.command(no_args_is_help=True)(score)
 app.command(no_args_is_help=True)(rank)
 

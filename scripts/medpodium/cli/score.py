@@ -6,11 +6,16 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from medpodium.cli.terminal import plain_errors, progress_bar, require_writable
+from medpodium.cli.terminal import (
+    MOST_DEFAULT_CORES,
+    default_cores,
+    plain_errors,
+    progress_bar,
+    require_writable,
+)
 from medpodium.config.metrics import DEFAULT_MASK_METRICS, MASK, PIXEL_COUNTS
 from medpodium.io.errors import InputError
 
-_MOST_DEFAULT_CORES = 8
 _OTHER_METRICS = [name for name in (*MASK, *PIXEL_COUNTS) if name not in DEFAULT_MASK_METRICS]
 
 
@@ -48,7 +53,7 @@ def score(
     ] = None,
     cores: Annotated[
         int | None,
-        Option(metavar="N", min=1, help=f"By default all, up to {_MOST_DEFAULT_CORES}."),
+        Option(metavar="N", min=1, help=f"By default all, up to {MOST_DEFAULT_CORES}."),
     ] = None,
 ) -> None:
     """Score folders of predicted masks against the true ones, in 2-D or 3-D."""
@@ -69,7 +74,7 @@ def score(
                 metrics=_metrics(metrics, tolerance),
                 regions=regions,
                 tolerance=tolerance,
-                cores=cores or _default_cores(),
+                cores=cores or default_cores(),
                 progress=progress,
             )
         write_table(result.scores, out / "scores.csv")
@@ -125,8 +130,3 @@ def _metrics(text: str | None, tolerance: float | None) -> list[str]:
     if text is None:
         return [*DEFAULT_MASK_METRICS, *(["surface_dice"] if tolerance is not None else [])]
     return [word.strip().lower() for word in text.split(",")]
-
-
-def _default_cores() -> int:
-    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(usable or 1, _MOST_DEFAULT_CORES)

@@ -1,5 +1,6 @@
 """What all sub-commands do in the same way: errors, a check of --out, and progress."""
 
+import os
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -10,6 +11,7 @@ import typer
 
 from medpodium.io.errors import FileError, InputError
 
+MOST_DEFAULT_CORES = 8
 _REDRAW_SECONDS = 0.1
 
 
@@ -24,6 +26,11 @@ def plain_errors() -> Iterator[None]:
             message = f"{error.filename}: {error.strerror}"
         typer.secho(f"Error: {message}", fg="red", err=True)
         raise typer.Exit(1) from error
+
+
+def default_cores() -> int:
+    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(usable or 1, MOST_DEFAULT_CORES)
 
 
 def require_writable(folder: Path) -> None:

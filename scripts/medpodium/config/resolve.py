@@ -37,6 +37,7 @@ class Benchmark:
     definition: Definition
     data: DataSource
     roi: Roi | None
+    shards: int
     subgroups: list[str]
     entrants: dict[str, Entrants]  # by task
 
@@ -113,7 +114,7 @@ def _resolve(name: str, run: BenchmarkRun, built_in: Path, place: str) -> Benchm
                 behind = _behind(entrants, [(task, method_name)])
             if any(getattr(each, "trained_on", None) == "these_cases" for each in behind):
                 entered.methods[method_name] = method.model_copy(update={"ranked": False})
-    return Benchmark(definition, data, run.roi, run.subgroups, entrants)
+    return Benchmark(definition, data, run.roi, run.shards, run.subgroups, entrants)
 
 
 def _enter(run: TaskRun, setting: Setting, place: str) -> Entrants:

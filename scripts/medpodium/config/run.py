@@ -2,12 +2,13 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from medpodium.config.base import FOLDER_NAMES, ONE_OR_MANY, Seed, Settings
 from medpodium.config.definition import Folds, Size
 from medpodium.config.methods import Method
 from medpodium.config.roi import Roi
+from medpodium.config.sets import expand_sets
 from medpodium.config.sources import DataSettings
 from medpodium.config.submissions import Submissions
 from medpodium.config.tasks import MetricNames, Scheme
@@ -18,8 +19,8 @@ Device = Literal["auto", "cpu", "cuda"]
 class TaskRun(Settings):
     """One task of a run."""
 
-    methods: Annotated[dict[str, Method], FOLDER_NAMES] = {}
-    """The methods by name."""
+    methods: Annotated[dict[str, Method], FOLDER_NAMES, BeforeValidator(expand_sets)] = {}
+    """The methods by name. One with `for_each` stands for [a set](config.md#sets-of-methods)."""
     submissions: Submissions | None = None
     """A folder in which each entry is one team, or `{path: FOLDER}` with keys for all teams."""
     protocol: str | None = None
@@ -49,6 +50,8 @@ class BenchmarkRun(DataSettings):
     """The size of the model input, in place of the definition's."""
     roi: Roi | None = None
     """Given, it says that the clips are raw, and how to crop them to the eye."""
+    shards: Annotated[int, Field(ge=1, le=1000)] = 1
+    """Into how many jobs each method's inference, and its scoring of masks, are split."""
     subgroups: Annotated[list[str], ONE_OR_MANY] = []
     """Columns of the case table by which to rank again."""
     tasks: Annotated[dict[str, TaskRun], Field(min_length=1)]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from shlex import quote
+from shlex import join, quote
 from typing import Annotated, Any, TypeVar
 
 from pydantic import BeforeValidator
@@ -13,6 +13,7 @@ from medpodium.config.base import keys_of, require_choice
 from medpodium.config.files import validate
 from medpodium.config.method import Outsider, Setting
 from medpodium.config.methods import Predictions
+from medpodium.config.model_file import MODEL_FILE
 from medpodium.config.outside import Command, Onnx, PythonClass
 from medpodium.config.paths import require_path
 from medpodium.config.tasks import AnyTask, Segmentation
@@ -25,6 +26,7 @@ from medpodium.io.submitted import answer_files
 Kind = TypeVar("Kind", bound=Outsider)
 Team = Predictions | Onnx | PythonClass | Command
 _ENTRY = "{team}"  # in a shared command, stands for each entry's path
+_QUOTED = re.compile(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*"|`[^`]*`""")
 _SHARED_KEYS = keys_of(Predictions, Onnx, PythonClass, Command).keys() - {
     "predictions",
     "onnx",
@@ -119,16 +121,26 @@ class _Entry:
     def method(self, shared: Submissions, setting: Setting) -> Team:
         own = self.path / (self.part(setting.task_name) or "")
         if "command" in shared:
-            return _method(
-                Command, shared, {"command": shared["command"].replace(_ENTRY, quote(str(own)))}
-            )
-        models = _models(self.files(setting.task_name, list(setting.benchmark.tasks)))
-        if any(name.endswith("model.py") for name in models):
-            return _method(PythonClass, shared, {"python": str(own)})
-        if len(models) == 1:
-            file = self.path if self.names is None else self.path / models[0]
+            return _method(Command, shared, {"command": _for_team(shared["command"], own)})
+        files = self.files(setting.task_name, list(setting.benchmark.tasks))
+        has_answers = answer_files(files, isinstance(setting.task, Segmentation))
+        if any(name.endswith(MODEL_FILE) for name in _models(files)):
+            model = _method(PythonClass, shared, {"python": str(own)})
+            # Beside predictions, a model.py that is not in HRDC's format is mere source code.
+            if not (has_answers and model.faults(setting)):
+                return model
+        elif len(_models(files)) == 1 and not has_answers and not is_archive(self.path):
+            file = self.path if self.names is None else self.path / _models(files)[0]
             return _method(Onnx, shared, {"onnx": str(file)})
         return _method(Predictions, shared, {"predictions": str(own)})
+
+
+def _for_team(command: str | list[str], path: Path) -> str:
+    """The shared command, with the team's path as one word in which no placeholder is seen."""
+    line = command if isinstance(command, str) else join(command).replace(quote(_ENTRY), _ENTRY)
+    if _ENTRY not in _QUOTED.sub("", line) or any(_ENTRY in each for each in _QUOTED.findall(line)):
+        raise ValueError(f"the command must hold {_ENTRY}, for each team's path, outside quotes")
+    return line.replace(_ENTRY, quote(str(path)).replace("{", "{''"))
 
 
 def _models(names: list[str]) -> list[str]:

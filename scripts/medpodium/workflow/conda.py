@@ -1,6 +1,5 @@
 """Install conda for people who have only pip: `python -m medpodium.workflow.conda`."""
 
-import asyncio
 import os
 import sys
 from pathlib import Path
@@ -21,11 +20,18 @@ async def _install() -> None:
     (PREFIX / ".condarc").write_text("channels: [conda-forge]\nchannel_priority: strict\n")
 
 
-def link_conda(folder: Path) -> None:
-    """Make `folder/conda` a working conda, installing one the first time."""
+def install_conda() -> None:
+    """Install conda, unless an earlier call did."""
     if not (PREFIX / ".condarc").exists():
         print(f"Installing conda into {PREFIX}", flush=True)
+        import asyncio
+
         asyncio.run(_install())
+
+
+def link_conda(folder: Path) -> None:
+    """Make `folder/conda` a working conda."""
+    install_conda()
     link = folder / "conda"
     link.unlink(missing_ok=True)
     link.symlink_to(PREFIX / "bin" / "conda")

@@ -1,0 +1,42 @@
+"""`medpodium run`: the workflow, from any folder."""
+
+import os
+import re
+import sys
+from pathlib import Path
+
+from typer import Context
+
+from medpodium.cli.terminal import plain_errors
+from medpodium.workflow.conda import install_conda
+from medpodium.workflow.root import ROOT
+
+# Any of these says how much may run at once, so that `--cores all` is not added.
+_LIMITS = re.compile(r"-[cj]|--(cores|jobs|profile)")
+
+
+def run(context: Context) -> None:
+    """Run the workflow. Takes Snakemake's arguments; with none, runs the demo on all cores.
+
+    For example: medpodium run --configfile my.yaml --cores 4
+    """
+    with plain_errors():
+        install_conda()
+        command = [sys.executable, "-m", "snakemake", *snakemake_arguments(context.args)]
+        os.execv(sys.executable, command)
+
+
+def snakemake_arguments(given: list[str]) -> list[str]:
+    """`--profile profiles/slurm` means the shipped one, unless the folder has its own."""
+    given = [part for word in given for part in re.split(r"(?<=^--profile)=", word)]
+    arguments = [
+        _profile(word) if before == "--profile" else word
+        for before, word in zip(["", *given], given, strict=False)
+    ]
+    cores = [] if any(map(_LIMITS.match, given)) else ["--cores", "all"]
+    return [*cores, "--snakefile", str(ROOT / "Snakefile"), *arguments]
+
+
+def _profile(name: str) -> str:
+    is_shipped = name.startswith("profiles/") and (ROOT / name).is_dir()
+    return str(ROOT / name) if is_shipped and not Path(name).exists() else name

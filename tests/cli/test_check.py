@@ -1,0 +1,66 @@
+from pathlib import Path
+
+import pytest
+from typer.testing import CliRunner
+
+from medpodium.cli.main import app
+
+DEFINITION = """title: t
+cases: cases.csv
+modality: photo
+tasks: {t: {kind: classification, classes: [a, b]}}"""
+
+
+@pytest.fixture(autouse=True)
+def benchmark(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("own.yaml").write_text(DEFINITION)
+    Path("cases.csv").write_text("case,label,split\n1,a,train\n2,a,test\n3,b,test\n4,b,test")
+    Path("teams/code").mkdir(parents=True)
+    Path("teams/code/model.py").write_text("class Model: pass")
+    Path("teams/good.csv").write_text("case,label\n2,a\n3,a\n4,b")
+    Path("teams/\x1b[2Jpoor.csv").write_text("case,label\n1,a\n2,c\n3,b")
+    Path("teams/logits.csv").write_text("case,probability\n2,-3\n3,4\n4,2")
+
+
+def check(task, *options):
+    Path("my.yaml").write_text(
+        f"benchmarks: {{own: {{definition: own.yaml, tasks: {{t: {task}}}}}}}"
+    )
+    return CliRunner().invoke(app, ["check", "my.yaml", *options])
+
+
+def test_each_teams_faults_are_listed_and_nothing_is_written_but_digests():
+    done = check("{submissions: teams}")
+    assert done.exit_code == 0
+    assert done.output.splitlines() == [
+        "own / t",
+        r"  \x1b[2Jpoor: 1 of 3 cases are usable",
+        "    1 missing",
+        "      4: there is no prediction",
+        "    1 unreadable",
+        "      2: 'c' under 'label' is not a class or a probability",
+        "    1 extra, and ignored",
+        "      1: is not a scored case",
+        "  code: model.py has no class 'model', only Model",
+        "  good: 3 of 3 cases are usable",
+        "  logits: 0 of 3 cases are usable",
+        "    3 unreadable",
+        "      2, 3, 4: logits.csv 'probability' runs from -3 to 4, like logits. "
+        "Give probabilities, from 0 to 1.",
+        "The config is sound. 3 of 4 submissions have faults; a run would go on.",
+    ]
+    assert not Path("results").exists()
+    assert check("{submissions: teams}", "--strict").exit_code == 1
+
+
+@pytest.mark.parametrize(
+    ("task", "message"),
+    [
+        ("{methods: {m: {predictions: teams/logits.csv}}}", "A run would stop at m."),
+        ("{methods: {m: {predictions: teams/god.csv}}}", "Did you mean"),
+    ],
+)
+def test_what_would_stop_a_run_fails_the_check(task, message):
+    done = check(task)
+    assert (done.exit_code, message in done.output) == (1, True)
