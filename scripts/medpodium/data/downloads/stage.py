@@ -24,8 +24,8 @@ def store_download(download: Download, store: Store, own_record: Path) -> Record
             partial = store.beside("partial")
             partial.mkdir(exist_ok=True)
             origin = _fetch(download, version, partial, draft.files)
-            shutil.rmtree(partial)
             fresh = draft.seal({"key": store.folder.name, "source": download.source} | origin)
+            shutil.rmtree(partial)
             _require_same(fresh, earlier)
             write_record(fresh, store.beside("json"))
     record = store.record
@@ -59,7 +59,7 @@ def _fetch(download: Download, version: int | None, partial: Path, files: Path) 
         from medpodium.data.downloads.kaggle import fetch_dataset
 
         folder, version = fetch_dataset(download, version, partial)
-        _merge(folder, files, download.source)
+        folder.replace(files)  # in one step, since kagglehub takes what is left for complete
     elif download.synapse:
         from medpodium.data.downloads.synapse import fetch_entity
 
