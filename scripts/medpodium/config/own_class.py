@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-_WORDS = {"true": True, "false": False, "null": None, "~": None}
+_WORDS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
 def split(baseline: str) -> tuple[Path, str]:
@@ -16,7 +16,7 @@ def split(baseline: str) -> tuple[Path, str]:
 
 
 def typed(value: Any) -> Any:
-    """Text from a config as YAML 1.2 would type it, through lists and mappings."""
+    """Text from a config as YAML would type it, through lists and mappings."""
     if isinstance(value, dict):
         return {key: typed(each) for key, each in value.items()}
     if isinstance(value, list):

@@ -10,7 +10,7 @@ from pathlib import Path
 from torch import nn
 
 from medpodium.config.architectures import ERDES, Architecture, is_file
-from medpodium.io.errors import InputError
+from medpodium.io.errors import FileError, InputError
 from medpodium.models.networks import erdes
 from medpodium.models.networks.own import OwnNetwork
 from medpodium.models.networks.parts import Classifier, Shape
@@ -100,7 +100,7 @@ def load_start(network: nn.Module, design: Architecture, path: Path) -> None:
     if not design.weights:
         from medpodium.models.networks.pretrained import load_encoder
 
-        return load_encoder(network, path)
+        return load_encoder(network, design, path)
     tensors = read_tensors(path)
     if isinstance(network, OwnNetwork):
         network = network.own
@@ -110,4 +110,6 @@ def load_start(network: nn.Module, design: Architecture, path: Path) -> None:
     fittest = max(
         (under(each, tensors) for each in _PREFIXES), key=lambda t: len(wanted & t.keys())
     )
+    if design.takes_encoder and not wanted & fittest.keys():
+        raise FileError(path, "holds no such whole network. For an encoder, use 'encoder_weights'")
     return load_strictly(network, fittest, path, f"'{Path(design.baseline).name}'")

@@ -1,7 +1,8 @@
 """timm's models as encoders of pictures, each with the input scaling that it expects."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -83,20 +84,28 @@ class Encoder(nn.Module):
 
     def create(self, **options: Any) -> Any:
         """The layers, with random weights."""
-        try:
+        with self.blamed():
             return timm.create_model(self.source.model, **self.options, **options)
+
+    @contextmanager
+    def blamed(self) -> Iterator[None]:
+        try:
+            yield
         except (RuntimeError, AssertionError, TypeError, ValueError) as error:
-            raise InputError(f"The encoder '{self.name}' cannot be used here: {error}") from error
+            raise InputError(
+                f"The encoder '{self.name}' does not suit this network or this 'size': {error}"
+            ) from error
 
     def outline(self, **options: Any) -> Any:
         """The layers without their weights, which is quick."""
-        with torch.device("meta"):
+        with suppress(InputError), torch.device("meta"):
             return self.create(**options)
+        return self.create(**options)  # RegNets work out their widths with real tensors
 
     def fix_size(self, size: Sequence[int]) -> None:
         """Tell the input's size to a model that is built for one, as transformers are."""
         if _card(self.source.model).fixed_input_size:
-            self.options["img_size"] = tuple(size)
+            self.options["img_size"] = size[0] if size[0] == size[1] else tuple(size)
 
     def scale(self, inputs: torch.Tensor) -> torch.Tensor:
         if len(self.mean) < inputs.shape[1]:
@@ -109,10 +118,12 @@ class PooledEncoder(Encoder):
 
     def __init__(self, design: Architecture, shape: Shape) -> None:
         super().__init__(design, shape.channels)
-        self.padding = Padding(_STRIDE, margin=self.margin)
-        self.fix_size(self.padding.size(shape.size))
+        self.padding = Padding(_STRIDE, 1 if self.margin else _STRIDE, self.margin)
+        self.fix_size(size := self.padding.size(shape.size))
         self.body = self.create(num_classes=0)
-        self.width: int = self.body.head_hidden_size
+        with self.blamed(), torch.no_grad():
+            self.width: int = self.eval()(torch.zeros(1, shape.channels, *size)).shape[1]
+        self.train()
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
         return self.body(self.scale(inputs))

@@ -66,10 +66,19 @@ class _EarlyMerging(PatchMergingV2):
     without complaint, and gives other numbers.
     """
 
-    CORNERS = ("000", "100", "010", "001", "101", "010", "001", "111")
+    CORNERS = (
+        (0, 0, 0),
+        (1, 0, 0),
+        (0, 1, 0),
+        (0, 0, 1),
+        (1, 0, 1),
+        (0, 1, 0),
+        (0, 0, 1),
+        (1, 1, 1),
+    )
 
     def forward(self, x: torch.Tensor) -> torch.Tensor:
-        corners = [x[:, int(d) :: 2, int(h) :: 2, int(w) :: 2] for d, h, w in self.CORNERS]
+        corners = [x[:, d::2, h::2, w::2] for d, h, w in self.CORNERS]
         return self.reduction(self.norm(torch.cat(corners, -1)))
 
 

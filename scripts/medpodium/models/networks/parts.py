@@ -53,7 +53,7 @@ def pad_to(inputs: torch.Tensor, size: Sequence[int]) -> torch.Tensor:
 
 
 def crop_to(maps: torch.Tensor, size: Sequence[int]) -> torch.Tensor:
-    return maps[(..., *map(slice, size))]
+    return maps[tuple(slice(side) for side in (*maps.shape[:2], *size))]
 
 
 class Classifier(nn.Module):

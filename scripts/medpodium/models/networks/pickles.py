@@ -20,6 +20,9 @@ class _Blank:
     def __init__(self, *_: object) -> None:
         pass
 
+    def __call__(self, *_: object) -> "_Blank":
+        return self
+
     def __setstate__(self, state: object) -> None:
         self.state = state
 

@@ -8,6 +8,7 @@ from typing import Any
 from timm.models import adapt_input_conv
 from torch import nn
 
+from medpodium.config.architectures import Architecture
 from medpodium.io.errors import FileError
 from medpodium.models.networks.encoders import Encoder
 from medpodium.models.networks.tensors import Tensors, load_strictly, read_tensors, under
@@ -16,11 +17,15 @@ from medpodium.models.networks.tensors import Tensors, load_strictly, read_tenso
 _HEADS = re.compile(r"(fc|classifier|head|AuxLogits)[._]|op_threshs$")
 
 
-def load_encoder(network: Any, path: Path) -> None:
+def load_encoder(network: Any, design: Architecture, path: Path) -> None:
     """Strict: the file must fill the encoder, and hold no layer that timm's whole model lacks."""
     encoder: Encoder = network.encoder
     whole = encoder.outline()
     tensors = read_tensors(path, early_modules=encoder.name == "chexnet")
+    if not design.scaling:  # the pipeline's own files tell how their input was scaled
+        _take_over(encoder, ["mean", "std"], under("network.encoder.", tensors))
+    # Early DenseNets have `norm.1` for `norm1`.
+    tensors = {re.sub(r"(denselayer\d+\.\w+)\.(\d)", r"\1\2", key): tensors[key] for key in tensors}
     tensors = _in_timms_layout(_without_prefix(tensors, whole, path), whole, len(encoder.mean))
     ours = {_flat(key): key for key in encoder.body.state_dict()}
     unused = {_flat(key) for key in whole.state_dict()} - set(ours)
@@ -30,7 +35,10 @@ def load_encoder(network: Any, path: Path) -> None:
         if _flat(key) in ours or not (_flat(key) in unused or _HEADS.match(key))
     }
     load_strictly(encoder.body, kept, path, f"the encoder '{encoder.name}'")
-    _keep_classes(network, under(f"{whole.pretrained_cfg['classifier']}.", tensors))
+    if isinstance(network.head, nn.Sequential) and len(network.head) > 1:
+        # A first hidden layer as wide as the file's classifier starts as that classifier.
+        classes = under(f"{whole.pretrained_cfg['classifier']}.", tensors)
+        _take_over(network.head[0], ["weight", "bias"], classes)
 
 
 def _flat(key: str) -> str:
@@ -47,14 +55,13 @@ def _without_prefix(tensors: Tensors, whole: nn.Module, path: Path) -> Tensors:
         prefix: sum(prefix.replace(".", "_") + key in flat for key in keys) for prefix in prefixes
     }
     best = [prefix for prefix, count in held.items() if count == max(held.values())]
+    best = [prefix for prefix in best if held[prefix] > len(keys) / 2]
     if len(best) > 1:
         raise FileError(path, f"holds several such encoders, under {' and '.join(map(repr, best))}")
     return under(best[0], tensors) if best else tensors
 
 
 def _in_timms_layout(tensors: Tensors, whole: nn.Module, channels: int) -> Tensors:
-    # Early DenseNets have `norm.1` for `norm1`.
-    tensors = {re.sub(r"(denselayer\d+\.\w+)\.(\d)", r"\1\2", key): tensors[key] for key in tensors}
     # Among other things, this fits a transformer's position embeddings to the input's size.
     if convert := getattr(sys.modules[type(whole).__module__], "checkpoint_filter_fn", None):
         tensors = convert(tensors, whole)
@@ -64,10 +71,7 @@ def _in_timms_layout(tensors: Tensors, whole: nn.Module, channels: int) -> Tenso
     return tensors
 
 
-def _keep_classes(network: nn.Module, classes: Tensors) -> None:
-    """A first hidden layer as wide as the file's classifier starts as that classifier."""
-    head = network.head
-    if isinstance(head, nn.Sequential) and len(head) > 1:
-        shapes = {key: each.shape for key, each in head[0].state_dict().items()}
-        if shapes == {key: each.shape for key, each in classes.items()}:
-            head[0].load_state_dict(classes)
+def _take_over(layer: nn.Module, keys: list[str], tensors: Tensors) -> None:
+    """Load `keys` if the file has them all, in the layer's shapes."""
+    if all(key in tensors and tensors[key].shape == getattr(layer, key).shape for key in keys):
+        layer.load_state_dict({key: tensors[key] for key in keys}, strict=False)
