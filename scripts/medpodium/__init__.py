@@ -1,5 +1,7 @@
 """From a medical-imaging benchmark to a leaderboard that can be defended."""
 
+from __future__ import annotations  # a method's own environment may have an older Python
+
 from importlib import import_module
 from typing import Any
 
