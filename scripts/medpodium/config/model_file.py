@@ -1,0 +1,91 @@
+"""A folder or archive in HRDC's format: where its `model.py` is, and what is plainly wrong."""
+
+import ast
+import sys
+import warnings
+import zipfile
+from pathlib import Path
+
+from medpodium.io.archives import is_archive, list_archive
+from medpodium.io.errors import FileError, some
+from medpodium.io.folders import list_files
+
+MODEL_FILE = "model.py"
+_MOST_BYTES = 1 << 22
+
+
+def program_files(folder: Path) -> list[str]:
+    """The files that make up a program, without hidden ones and Python's caches."""
+    return [name for name in list_files(folder, ("",)) if "__pycache__" not in name.split("/")]
+
+
+def find_model_file(path: Path) -> str:
+    """The path of the topmost `model.py` within a folder or an archive."""
+    if not (path.is_dir() or is_archive(path)):
+        raise FileError(path, f"should be a folder or a zip that holds {MODEL_FILE}")
+    names = program_files(path) if path.is_dir() else list_archive(path)
+    found = [name for name in names if name.rpartition("/")[2] == MODEL_FILE]
+    if not found:
+        scripts = [name for name in names if name.lower().endswith(".py")]
+        raise FileError(path, f"holds no {MODEL_FILE}{f', only {some(scripts)}' * bool(scripts)}")
+    top = min(name.count("/") for name in found)
+    found = [name for name in found if name.count("/") == top]
+    if len(found) > 1:
+        raise FileError(path, f"holds more than one {MODEL_FILE}: {some(found)}")
+    return found[0]
+
+
+def source_faults(path: Path) -> list[str]:
+    """What would keep `model.py` from serving, as far as reading it tells."""
+    source = _source(path, find_model_file(path))
+    if source is None:
+        return []
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            module = ast.parse(source)
+    except (SyntaxError, ValueError, RecursionError) as error:
+        line = f", line {error.lineno}," if isinstance(error, SyntaxError) and error.lineno else ""
+        version = "{}.{}".format(*sys.version_info)
+        return [f"{MODEL_FILE}{line} is no valid Python {version}: {error.args[0]}"]
+    classes = [node for node in module.body if isinstance(node, ast.ClassDef)]
+    for own in reversed(classes):
+        if own.name == "model":
+            lacking = [name for name in ("load", "predict") if name not in _names_set_in(own)]
+            may_inherit = any(ast.unparse(base) != "object" for base in own.bases)
+            return [] if may_inherit else [f"the class 'model' has no '{n}'" for n in lacking]
+    if {"model", "*"} & _names_set_in(module):
+        return []
+    others = f", only {some(each.name for each in classes)}" if classes else ""
+    return [f"{MODEL_FILE} has no class 'model'{others}"]
+
+
+def _source(path: Path, name: str) -> bytes | None:
+    """None where it cannot be had at once, as in a tar file."""
+    try:
+        if path.is_dir():
+            with (path / name).open("rb") as file:
+                source = file.read(_MOST_BYTES)
+        elif path.suffix.lower() == ".zip":
+            with zipfile.ZipFile(path) as zipped, zipped.open(name) as entry:
+                source = entry.read(_MOST_BYTES)
+        else:
+            return None
+    except KeyError:  # the zip spells the folder's name otherwise
+        return None
+    except Exception as error:  # each way of compressing has errors of its own
+        raise FileError(path, f"holds a {MODEL_FILE} that cannot be read") from error
+    return source if len(source) < _MOST_BYTES else None
+
+
+def _names_set_in(scope: ast.AST) -> set[str]:
+    names = set()
+    for node in ast.iter_child_nodes(scope):
+        if isinstance(node, ast.ClassDef | ast.FunctionDef):
+            names.add(node.name)
+        elif isinstance(node, ast.alias):
+            names.add(node.asname or node.name)
+        elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+            names.add(node.id)
+        else:
+            names |= _names_set_in(node)
+    return names

@@ -1,0 +1,1 @@
+"""Running the methods that users bring: ONNX files, Python classes and commands."""
