@@ -71,13 +71,13 @@ class Architecture(Settings):
     head: Annotated[Widths, BeforeValidator(_linear_as_empty, Any)] | None = None
     """The widths of a classifier's hidden layers, or `linear` for none."""
     width: Width | None = None
-    """The channels at full size, which double on the way down. By default 16; 32 in 3-D U-Nets."""
+    """The channels at full size, which double on the way down. By default 16, or the recipe's."""
     depth: Annotated[int, Field(ge=2, le=5)] | None = None
-    """How often a U-Net halves the image. By default 5, or 4 for `unet3d`."""
+    """How often a U-Net halves the image. By default 5, or the recipe's."""
     decoder: Annotated[Widths, Field(min_length=2)] | None = None
     """A 2-D decoder's widths, from coarse to fine. With fewer than `depth` it stops early."""
     norm: Literal["instance", "batch"] | None = None
-    """The normalisation in a 3-D U-Net that segments. By default `instance`."""
+    """The normalisation in a 3-D U-Net that segments. By default the recipe's."""
     arguments: Annotated[dict[str, JsonValue], AfterValidator(own_class.typed)] = {}
     """Further arguments for your own class."""
 

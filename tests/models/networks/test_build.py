@@ -108,9 +108,8 @@ def test_a_decoder_deeper_than_its_encoder_is_refused():
 
 def test_two_measurements_are_two_free_outputs():
     design = Architecture(baseline="unet3d")
-    with torch.device("meta"):
-        lengths = build_network(design, Shape(VOLUME, 1, 2, "measurement"))
-        classes = build_network(design, Shape(VOLUME, 1, 2, "classification"))
+    lengths = build_network(design, Shape(VOLUME, 1, 2, "measurement"))
+    classes = build_network(design, Shape(VOLUME, 1, 2, "classification"))
     assert (lengths.head.fc2.out_features, classes.head.fc2.out_features) == (2, 1)
 
 
