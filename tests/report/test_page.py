@@ -162,7 +162,7 @@ def test_runs_leaks_and_teams_are_told(run):
     options = {"unranked": ["{x}"], "leaked": ["case000000", "case000001"], "teams": teams}
     folder = draw(run.add("t", SKIN, with_runs(class_tables(TRUTH, said)), **options))
     for phrase in [
-        "net 0.778 ± 0.157",  # of 8/9 and 4/6
+        "net 2 runs 0.778 ± 0.157",  # of 8/9 and 4/6
         *("{x} failed, not ranked", "Failed altogether, and not ranked: {x}."),
         "Skipped this task, and so not on its leaderboard: a; b.",
         "2 of 10 test cases share an image or a patient with the train or validation set.",

@@ -54,7 +54,7 @@ class Runs:
         if not self.several:
             return rank(merit)
         ranks = np.ones(merit.shape)
-        for owner, beaten in zip(self.owners, ahead_of(merit), strict=True):
+        for owner, beaten in zip(self.owners.tolist(), ahead_of(merit), strict=True):
             beaten[self.of(owner)] = False
             ranks += beaten / self.counts[owner]
         return ranks

@@ -127,7 +127,9 @@ def _criterion(metric: str, results: TaskResults) -> str:
 def _failures(results: TaskResults) -> str:
     task = results.task
     if isinstance(task, Classification):
-        return "A missing or unreadable prediction counted as a wrong class."
+        is_ordered = not results.positive_class and POWERS.keys() & results.metrics
+        worst = ", and for weighted kappa as the one that lowers it most" * bool(is_ordered)
+        return f"A missing or unreadable prediction counted as a wrong class{worst}."
     if results.missing is not None:
         return f"A missing value counted as {results.missing:g}, and ranked last on its case."
     prices: dict[str, list[str]] = {}

@@ -40,12 +40,14 @@ def glance(results: TaskResults) -> Markup:
 
 
 def scores(results: TaskResults) -> Iterator[Figure]:
-    for metric in results.rank_by:
-        chart = Rows(results.methods)
-        values = results.board[_with_bounds(metric)].to_numpy().ravel()
+    # A failed team's prices would stretch the axis until the others could not be told apart.
+    names = [name for name in results.methods if results.teams.get(name) != "failed"]
+    for metric in results.rank_by if names else []:
+        chart = Rows(names)
+        values = results.board.loc[names, _with_bounds(metric)].to_numpy().ravel()
         axis = Axis.around(values, chart.left, chart.right)
         chart.axis(axis.ticks(), results.axis_title(metric))
-        for row, name in enumerate(results.methods):
+        for row, name in enumerate(names):
             _interval(chart, axis, chart.y(row), results, name, metric)
         yield chart.figure(
             f"scores_{results.file_name(metric)}",

@@ -52,8 +52,6 @@ def board_table(results: TaskResults, board: pd.DataFrame, ranks: pd.DataFrame) 
         columns += [_rank_interval(ranks), number_column("Tier", ranks["tier"], 0, direction=-1)]
         caption += " A tier runs from its best method to the last one that this does not beat."
     columns += [*scores[1:], number_column("Failed", board["missing"], 0, direction=-1)]
-    if results.has_runs:
-        columns.append(number_column("Runs", board["runs"], 0))
     tiers = ranks["tier"].astype(float).fillna(0).tolist()
     breaks = [row for row in range(1, len(tiers)) if tiers[row] != tiers[row - 1]]
     return Table("leaderboard", "Leaderboard", caption, columns, breaks)
@@ -83,9 +81,11 @@ def _about(results: TaskResults, method: str) -> str:
     if results.teams.get(method) == "failed":
         return "failed, not ranked"
     entry = results.entries.get(method, {})
+    runs = results.board["runs"][method] if results.has_runs else 1
     notes = [
         "" if method in results.ranked else "not ranked",
         "baseline" if "baseline" in entry else _TRAINED_ON.get(entry.get("trained_on", ""), ""),
+        f"{runs:.0f} runs" if runs > 1 else "",
     ]
     return ", ".join(filter(None, notes))
 

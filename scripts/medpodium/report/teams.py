@@ -34,8 +34,8 @@ def write_team_files(name: str, description: Mapping[str, Any], results: Path, o
     for key, task in load_tasks(name, description, results).items():
         problems = load_table(results / name / key / "problems.csv", text="category")
         for team, status in task.teams.items():
-            lines = _task_lines(task, team, status, problems[problems["method"] == team])
-            texts.setdefault(team, []).extend(["", task.title, "-" * len(task.title), *lines])
+            own = _task_lines(task, team, status, problems[problems["method"] == team])
+            texts.setdefault(team, []).extend(["", task.title, "-" * len(task.title), *own])
     out.mkdir(parents=True, exist_ok=True)
     made_up = ["Made-up data: these results say nothing about real patients."]
     for team, file_name in file_names(list(texts)).items():
