@@ -4,8 +4,10 @@ import pytest
 
 from medpodium.config.download import Download
 from medpodium.config.resolve import load_config
+from medpodium.data.store import store_archive
 from medpodium.io.errors import InputError
 from medpodium.workflow.plan import plan_run
+from support.archives import pack
 from support.workflow import ROOT, Project
 
 TASKS = {"erdes": "pvd_vs_rd", "qata": "detection", "hrdc": "retinopathy", "feta": "segmentation"}
@@ -35,6 +37,21 @@ def test_planning_a_download_touches_no_cache_and_shows_no_address(load, name, h
     assert host in plan.benchmark.data.origin.source
     assert "download" not in plan.description()["definition"]
     assert not Path("cache").exists()
+
+
+def test_the_digest_follows_the_archive_and_an_edited_cache_stops_the_plan(load):
+    archive = pack(Path("set.zip"), {"sub-1/anat/sub-1_dseg.nii": b"one"})
+    before = load("feta", data="set.zip").data
+    digest, delivery = before.digest, before.deliveries["data"]
+    store_archive(archive, delivery.key, delivery.store)
+    assert load("feta", data="set.zip").data.digest == digest
+    (delivery.store.files / "sub-1/anat/sub-1_dseg.nii").write_text("edited")
+    with pytest.raises(InputError, match="changed after it was unpacked"):
+        load("feta", data="set.zip").check_files()
+    pack(archive, {"sub-1/anat/sub-1_dseg.nii": b"two"})
+    after = load("feta", data="set.zip").data
+    assert after.digest != digest
+    assert after.deliveries["data"].store.record is None
 
 
 @pytest.mark.parametrize(
