@@ -152,6 +152,7 @@ TUNED_VOLUMES = replace(
     learning_rate=1e-2,
     loss=("cross_entropy", "dice"),
     augment=Augmentation(rotate=10, scale=0.1, stretch=0.05, brightness=0.1, contrast=0.1),
+    balance="weights",
     patch=(48,),
     validate_every=20,
     mirror=False,

@@ -151,11 +151,9 @@ def _loop(
     if recipe.frozen and recipe.augment == Augmentation() and isinstance(network, Classifier):
         samples = [_features(network, each, recipe, device) for each in samples]
         network, frozen, recipe = network.head, None, replace(recipe, mixed_precision=False)
-    training, validation = [*samples, None][:2]
-    assert training is not None
-    turning_axes = 3 if trainee.modality == "volume" else 2
+    validation, axes = samples[1] if len(samples) > 1 else None, trainee.turning_axes
     return Loop(
-        network, frozen, model.objective, training, validation, recipe, turning_axes, device, seed
+        network, frozen, model.objective, samples[0], validation, recipe, axes, device, seed
     )
 
 

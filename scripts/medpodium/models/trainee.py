@@ -50,6 +50,11 @@ class Trainee(Settings):
         return 3 if self.modality in ("photo", "fundus") else 1
 
     @property
+    def turning_axes(self) -> int:
+        """A clip's first axis is time, which no rotation may mix with the others."""
+        return 3 if self.modality == "volume" else 2
+
+    @property
     def digest(self) -> str:
         """Of all but paths, so that a moved folder keeps its checkpoints."""
         in_design = {"baseline", "weights", "encoder_weights"}

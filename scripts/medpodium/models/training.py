@@ -174,7 +174,8 @@ class Loop:
         return {"validation_loss": loss / len(samples), "validation_score": score}
 
     def _stateful(self) -> dict[str, Any]:
-        return {"network": self.network, "optimiser": self._optimiser, "scaler": self._scaler}
+        """Not the scaler, which soon finds its scale again. The next GPU may need none."""
+        return {"network": self.network, "optimiser": self._optimiser}
 
     def _save(self, checkpoint: Path) -> None:
         state = {name: part.state_dict() for name, part in self._stateful().items()}

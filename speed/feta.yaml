@@ -1,0 +1,11 @@
+# The recorded run of unet3d, on the 15 volumes of the spina bifida atlas in FeTA's layout:
+#   OMP_WAIT_POLICY=passive snakemake --cores 2 --configfile speed/feta.yaml --directory feta_run
+seed: 0
+device: cpu
+benchmarks:
+  feta:
+    data: ../../shared/data/fetal/atlas
+    tasks:
+      segmentation:
+        methods:
+          unet3d: {baseline: unet3d}
