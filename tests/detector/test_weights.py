@@ -3,7 +3,7 @@ import torch
 from safetensors.torch import save_file
 
 from medpodium.config.roi import Roi
-from medpodium.detector.weights import locate_weights, read_weights
+from medpodium.detector.weights import locate_weights, read_weights, save_weights
 from medpodium.io.errors import InputError
 from support.checkpoints import save_checkpoint
 from support.hub import hub  # noqa: F401
@@ -20,12 +20,33 @@ def tensors(classes=1, first=0.5):
 
 def test_each_kind_of_file_gives_its_tensors_and_size(tmp_path):
     save_checkpoint(tmp_path / "best.pt", tensors(), 416)
-    save_file(tensors(), tmp_path / "a.safetensors", {"imgsz": "128"})
+    save_file(tensors(), tmp_path / "a.safetensors", {"detector": '{"size": 128}'})
     torch.save(tensors(), tmp_path / "bare.pt")
     for name, size in {"best.pt": 416, "a.safetensors": 128, "bare.pt": 640}.items():
         weights = read_weights(tmp_path / name)
         torch.testing.assert_close(dict(weights.tensors), tensors(), check_dtype=False)
         assert (weights.size, weights.globe) == (size, 0)
+
+
+@pytest.mark.parametrize("activation", [torch.nn.SiLU, torch.nn.Identity])
+def test_the_layer_in_which_releases_of_ultralytics_differ_is_kept(
+    tmp_path, monkeypatch, activation
+):
+    def blank(scale, classes):
+        """Just the layers that `tensors` fills."""
+        network = torch.nn.Module()
+        for name in ("model", "model.0", "model.9", "model.9.cv1", "model.22", "model.22.cv3"):
+            network.set_submodule(name, torch.nn.Module())
+        network.set_submodule("model.22.cv3.0", torch.nn.Module())
+        network.set_submodule("model.22.cv3.0.2", torch.nn.Conv2d(64, 1, 1, bias=False))
+        network.set_submodule("model.0.conv", torch.nn.Conv2d(3, 16, 3, bias=False))
+        return network
+
+    monkeypatch.setattr("medpodium.detector.weights.build_network", blank)
+    path = save_checkpoint(tmp_path / "a.pt", tensors(), 64, activation=activation)
+    save_weights(read_weights(path).network(), 64, tmp_path / "b.safetensors")
+    network = read_weights(tmp_path / "b.safetensors").network()
+    assert type(network.get_submodule("model.9.cv1").act) is activation
 
 
 def test_a_checkpoint_that_would_run_code_is_refused(tmp_path):

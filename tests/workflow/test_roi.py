@@ -5,6 +5,7 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 import yaml
 from safetensors.torch import load_file
 
@@ -20,6 +21,7 @@ pytestmark = pytest.mark.workflow
 EDGES = ["x0", "y0", "x1", "y1"]
 WEIGHTS = "work/erdes/detector/weights.safetensors"
 CROPS = "results/eyes/preprocessing.csv"
+GLOBES = "work/eyes/detector/globes.csv"
 
 
 def configure(project, roi):
@@ -33,7 +35,7 @@ def screens(samples, demo, tmp_path_factory):
     """A run on the real clips in made-up screens, and their true boxes."""
     folder, rng, boxes = tmp_path_factory.mktemp("screens"), np.random.default_rng(17), {}
     for eye in range(3):
-        frames = without_padding(decoded(samples / f"ultrasound/panel{eye}.mp4")[::12])
+        frames = without_padding(decoded(samples / f"ultrasound/panel{eye}.mp4")[::20])
         for number, suffix in enumerate(["mp4", "mp4", "mp4", "mp4", "avi", "dcm"]):
             name = f"eye{eye}-{number}.{suffix}"
             clip, boxes[name] = on_screen(rng, frames)
@@ -91,16 +93,16 @@ def test_a_dicom_clip_is_audited_and_shown_like_any_other(screens):
 
 
 def test_the_default_is_the_authors_checkpoint_on_the_hub(screens, hub):  # noqa: F811
-    project, crops, _ = screens
-    best = save_checkpoint(
-        project.folder / "a.pt", load_file(project.folder / "mine.safetensors"), 128
-    )
+    project, _, _ = screens
+    before = project.table(GLOBES)
+    tensors = load_file(project.folder / "mine.safetensors")
+    best = save_checkpoint(project.folder / "a.pt", tensors, 128, activation=torch.nn.Identity)
     hub.add("pcvlab/yolov8_ocular_ultrasound_globe_detection", "any name.pt", best)
-    configure(project, {}).run(CROPS)
-    again = project.table("eyes/preprocessing.csv").set_index("case")
+    configure(project, {}).run(f"results/{GLOBES}")
+    again = project.table(GLOBES)
     assert any(request.endswith("any name.pt") for request in hub.requests)
-    assert again["status"].equals(crops["status"])
-    assert (again[EDGES] - crops[EDGES]).abs().mean(axis=None) < 1  # it holds half precision
+    assert again["status"].equals(before["status"])
+    assert (again[EDGES] - before[EDGES]).abs().mean(axis=None) < 1  # it holds half precision
 
 
 def test_a_bad_table_of_boxes_stops_the_run_before_any_job(screens):

@@ -42,7 +42,7 @@ class Roi(Settings):
     @field_validator("weights")
     @classmethod
     def _can_be_had(cls, weights: str | None) -> str | None:
-        if weights in (None, PUBLISHED):
+        if weights is None or weights == PUBLISHED:
             return weights
         if weights.startswith(HUB) and all([*weights.removeprefix(HUB).split("/"), ""][:2]):
             return weights
@@ -54,7 +54,7 @@ class Roi(Settings):
     @field_validator("boxes")
     @classmethod
     def _is_a_table(cls, boxes: str | None) -> str | None:
-        if boxes not in (None, DEMO):
+        if boxes is not None and boxes != DEMO:
             require_path(Path(boxes), folder=False)
         return boxes
 

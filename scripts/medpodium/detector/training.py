@@ -22,7 +22,7 @@ class Example(NamedTuple):
 
 def fit(network: Any, examples: Sequence[Example], steps: int, rng: np.random.Generator) -> None:
     """Train in place, for a fixed number of steps, on batches that are varied at random."""
-    canvas = canvas_shape(np.median([each.rgb.shape for each in examples], axis=0))
+    canvas = canvas_shape(np.median([each.rgb.shape for each in examples], axis=0).tolist())
     network.to(memory_format=torch.channels_last)
     learnt = [each for each in network.parameters() if each.requires_grad]
     optimiser = torch.optim.AdamW(learnt, weight_decay=0.01, fused=True)

@@ -3,12 +3,13 @@
 import json
 import pickle
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import torch
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import save_file
+from safetensors.torch import load_file, save_file
 
 from medpodium.config.roi import HUB
 from medpodium.detector.network import SCALES, build_network
@@ -18,16 +19,18 @@ from medpodium.io.hub import fetch_weights
 
 _FIRST, _SCORES = "model.0.conv.weight", "model.22.cv3.0.2.weight"
 _USUAL_SIZE = 640
+# YOLOv8 has a SiLU here, which newer releases of ultralytics leave out. The tensors are the same.
+_POOLING = "model.9.cv1"
+_FACTS = "detector"  # one key, since safetensors writes several in any order
 _NOT_YOLOV8 = (
     "holds no YOLOv8 detector. Give the 'best.pt' of a training, neither fused nor exported."
 )
 # What a checkpoint of YOLOv8 names, by module. Earlier releases of ultralytics had other modules.
 _CLASSES = {
-    "torch.nn.modules.activation": "SiLU",
     "torch.nn.modules.batchnorm": "BatchNorm2d",
     "torch.nn.modules.container": "ModuleList Sequential",
     "torch.nn.modules.conv": "Conv2d",
-    "torch.nn.modules.linear": "Identity",
+    "torch.nn.modules.activation": "SiLU",
     "torch.nn.modules.loss": "BCEWithLogitsLoss",
     "torch.nn.modules.pooling": "MaxPool2d",
     "torch.nn.modules.upsampling": "Upsample",
@@ -63,13 +66,16 @@ class _Shell(torch.nn.Module):
 class Weights(NamedTuple):
     path: Path
     tensors: dict[str, torch.Tensor]
-    size: int  # the longer side of the frames that it was trained on
-    names: list[str]  # of its classes, where the file gives them
+    size: int = _USUAL_SIZE  # the longer side of the frames that it was trained on
+    pooling_silu: bool = True
+    names: Sequence[str] = ()  # of its classes, where the file gives them
 
     def network(self, classes: int | None = None) -> Any:
         """The network. With another number of `classes`, the layers that score them are new."""
         own = len(self.tensors[_SCORES])
         network = build_network(SCALES[len(self.tensors[_FIRST])], classes or own)
+        activation = torch.nn.SiLU() if self.pooling_silu else torch.nn.Identity()
+        network.get_submodule(_POOLING).act = activation
         tensors = self.tensors
         if classes not in (None, own):
             tensors = tensors | {k: v for k, v in network.state_dict().items() if ".cv3." in k}
@@ -106,43 +112,53 @@ def locate_weights(source: str) -> Path:
 
 def read_weights(path: Path) -> Weights:
     read = _read_safetensors if path.suffix.lower() == ".safetensors" else _read_checkpoint
-    tensors, size, names = read(path)
+    weights = read(path)
+    tensors, size = weights.tensors, weights.size
     if not {_FIRST, _SCORES} <= tensors.keys() or len(tensors[_FIRST]) not in SCALES:
         raise FileError(path, _NOT_YOLOV8)
     if not all(tensor.isfinite().all() for tensor in tensors.values()):
         raise FileError(path, "holds weights that are not finite")
-    size = max(size) if isinstance(size, list | tuple) else size
     if not isinstance(size, int) or not 32 <= size <= 4096:
         raise FileError(path, f"states {size!r:.40} as the size of its input")
-    names = names.values() if isinstance(names, dict) else names
-    return Weights(path, tensors, size, list(map(str, names)))
+    return weights
 
 
 def save_weights(network: Any, size: int, path: Path) -> None:
     tensors = {name: tensor.contiguous() for name, tensor in network.state_dict().items()}
+    silu = isinstance(network.get_submodule(_POOLING).act, torch.nn.SiLU)
     with whole_file(path) as draft:
-        save_file(tensors, draft, {"imgsz": str(size)})
+        save_file(tensors, draft, {_FACTS: json.dumps({"size": size, "pooling_silu": silu})})
 
 
-def _read_safetensors(path: Path) -> tuple[dict[str, torch.Tensor], Any, Any]:
+def _read_safetensors(path: Path) -> Weights:
     try:
         with safe_open(path, "pt") as file:
-            size = json.loads((file.metadata() or {}).get("imgsz", str(_USUAL_SIZE)))
-            return {name: file.get_tensor(name) for name in file.keys()}, size, []  # noqa: SIM118
-    except (SafetensorError, OSError, ValueError) as error:
+            facts = json.loads((file.metadata() or {}).get(_FACTS, "{}"))
+        return Weights(path, load_file(path), **facts)
+    except (SafetensorError, OSError, ValueError, TypeError) as error:
         raise FileError(path, f"is no whole safetensors file ({error})") from error
 
 
-def _read_checkpoint(path: Path) -> tuple[dict[str, torch.Tensor], Any, Any]:
+def _read_checkpoint(path: Path) -> Weights:
     shells = [(_Shell, f"{at}.{name}") for at, names in _CLASSES.items() for name in names.split()]
     try:
-        with torch.serialization.safe_globals(shells), path.open("rb") as file:  # type: ignore[arg-type]
+        with (
+            torch.serialization.safe_globals([*shells, torch.nn.Identity]),
+            path.open("rb") as file,
+        ):
             stored = torch.load(file, map_location="cpu", weights_only=True)
         if _FIRST in stored:  # a bare state_dict
-            return dict(stored), _USUAL_SIZE, []
+            return Weights(path, dict(stored))
         model = stored.get("ema") or stored["model"]
         size = (stored.get("train_args") or {}).get("imgsz", _USUAL_SIZE)
-        return model.state_dict(), size, getattr(model, "names", [])
+        names = getattr(model, "names", [])
+        return Weights(
+            path,
+            model.state_dict(),
+            size=max(size) if isinstance(size, list | tuple) else size,
+            pooling_silu=not isinstance(model.get_submodule(_POOLING).act, torch.nn.Identity),
+            names=[str(names[number]) for number in range(len(names))],
+        )
     except (KeyError, TypeError, AttributeError) as error:
         raise FileError(path, _NOT_YOLOV8) from error
     except Exception as error:  # a damaged file raises every kind

@@ -5,9 +5,11 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 from pydicom import Dataset, dcmread, encaps, pixels, uid
+from pydicom.dataelem import RawDataElement
 from pydicom.filereader import read_file_meta_info
 
 from medpodium.io.errors import FileError
@@ -47,7 +49,7 @@ class Dicom:
             raise FileError(self.path, "is a DICOM file that is cut short or holds no picture")
         if header.Rows * header.Columns > MOST_PIXELS:
             raise too_large(self.path)
-        element = header.get_item(name, keep_deferred=True)
+        element = cast(RawDataElement, header.get_item(name, keep_deferred=True))
         stated = int(header.get("NumberOfFrames") or 1)
         if self._syntax.is_encapsulated:
             with self.path.open("rb") as file:

@@ -38,7 +38,7 @@ class RoiPlan:
         if boxes == DEMO and not self.plan.made_up:
             raise InputError(f"benchmarks.{self.plan.name}.roi: 'boxes: demo' needs 'data: demo'")
         return digest_of(
-            boxes if boxes in (None, DEMO) else read_boxes(Path(boxes)).to_csv(),
+            boxes if boxes is None or boxes == DEMO else read_boxes(Path(boxes)).to_csv(),
             source if source is None or source.startswith(HUB) else digest_path(Path(source)),
         )
 
