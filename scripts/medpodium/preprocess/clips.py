@@ -18,7 +18,7 @@ from medpodium.preprocess.prepared import Crop, Prepared
 from medpodium.preprocess.window import Window
 
 _SIDE_STEP = 16
-_MEAN = np.full(3, 1 / (3 * 255), np.float32)
+_MEAN = np.full((1, 3), 1 / (3 * 255), np.float32)
 
 
 class _Taps(NamedTuple):
@@ -86,7 +86,7 @@ def _shrinker(crop: Crop, size: Sequence[int]) -> Callable[[np.ndarray], np.ndar
 
     def shrink(rgb: np.ndarray) -> np.ndarray:
         read = cv2.remap(rgb, places, None, cv2.INTER_NEAREST)
-        greys = read.reshape(-1, 3).astype(np.float32) @ _MEAN
-        return (greys.reshape(weights.shape) * weights).sum(axis=(0, 1))
+        greys = cv2.transform(read.astype(np.float32), _MEAN).reshape(weights.shape)
+        return np.einsum("rcyx,rcyx->yx", greys, weights)
 
     return shrink
