@@ -106,8 +106,8 @@ class PythonClass(Loaded):
 
     def require_sound(self, setting: Setting) -> None:
         paths.require_path(Path(self.python))
-        for place in (Path.cwd(), *filter(None, [setting.benchmark.cases])):
-            self.require_apart(Path(place))
+        self.require_apart(Path.cwd())
+        self.require_apart(Path(setting.benchmark.cases or "."))
         find_model_file(Path(self.python))
         _require_environment(self.environment)
 

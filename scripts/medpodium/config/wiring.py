@@ -104,7 +104,7 @@ def _with_note(stated: OnnxFacts, graph: Graph) -> OnnxFacts:
 def _layout(tensor: Tensor, modality: Modality) -> tuple[int | None, list[int | None], bool]:
     """The number of channels, the size, and whether the channels come last."""
     axes = len(INPUT_SIZES[modality])
-    shape = [None] * (axes + 2) if tensor.shape is None else tensor.shape
+    shape: list[int | None] = [None] * (axes + 2) if tensor.shape is None else tensor.shape
     if len(shape) != axes + 2 or shape[0] not in (1, None):
         raise ValueError(
             f"takes {_shown(shape)}, where a batch of one, the channels and {axes} axes are "

@@ -81,7 +81,7 @@ def _content(method: Runnable) -> list[Any]:
     program = program_of(method.line)
     on_path = program and "/" not in program and not method.environment and shutil.which(program)
     is_runnable = program and os.access(folder / program, os.X_OK)
-    further = [_digest(Path(path)) for path in filter(None, [*method.files, on_path])]
+    further = [_digest(Path(path)) for path in [*method.files, on_path or ""] if path]
     return [method.line.replace(f"{folder}/", ""), named, is_runnable, further]
 
 

@@ -36,7 +36,8 @@ def test_each_broken_table_costs_its_own_case(tmp_path):
         r"Probability;note\r\n0,25;x\r\n": None,
         r"probability\n3.2\n": "unreadable: the method gave 3.2, like a logit,",
         r"probability\nlikely\n": "unreadable: the method gave 'likely' where",
-        r"probability\nNaN\n": "missing: the method gave nothing under",
+        r"label,probability\n1,NaN\n": "unreadable: the method gave 'NaN' where",
+        r"id,probability\n7,\n": "missing: the method gave nothing under",
         r"probability\n0.1\n0.2\n": "unreadable: the method wrote a file that has 2 rows",
         r"0.7\n": "unreadable: the method wrote a file that has no header",
         r"\377\376": "unreadable: the method wrote a file that is not UTF-8",
@@ -48,7 +49,7 @@ def test_each_broken_table_costs_its_own_case(tmp_path):
         "no-such-program": "missing: the method exited with code 127",
     }
     method = in_turn(*(f"printf '{table}' > {{output}}" for table in tables), *others)
-    bench = Bench(tmp_path, TWO).add_shades(range(11)).run(method)
+    bench = Bench(tmp_path, TWO).add_shades(range(12)).run(method)
     assert bench.table()["probability"].tolist() == ["0.25"]
     causes = list(bench.failures().values())
     for start in filter(None, (tables | others).values()):

@@ -44,7 +44,7 @@ def ask_all(
             rest = watch.verdict
         except CannotStart as failure:
             rest = failure
-    places = [f"{scratch}/model", scratch, job.data, *_own_folders(method), Path.cwd()]
+    places = [Path(scratch, "model"), Path(scratch), job.data, _own_folder(method), Path.cwd()]
     return {case.key: _tidy(outcomes.get(case.key) or rest, places) for case in cases}
 
 
@@ -143,13 +143,13 @@ def _prepared(runner: Runner, case: Case) -> Any:
         return Failure(f"was not tried, since the image {error.cause}")
 
 
-def _own_folders(method: OutsideMethod) -> list[Path]:
+def _own_folder(method: OutsideMethod) -> Path:
     if isinstance(method, Command):
-        return [Path(method.folder)]
-    return [Path(method.onnx if isinstance(method, Onnx) else method.python).parent]
+        return Path(method.folder)
+    return Path(method.onnx if isinstance(method, Onnx) else method.python).parent
 
 
-def _tidy(outcome: Outcome, places: Sequence[Path | str]) -> Outcome:
+def _tidy(outcome: Outcome, places: Sequence[Path]) -> Outcome:
     """A cause in one line, the same in every run, and without the folders of this machine."""
     if not isinstance(outcome, Failure):
         return outcome

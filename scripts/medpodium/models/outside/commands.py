@@ -16,7 +16,7 @@ from medpodium.io.errors import FileError
 from medpodium.io.grids import Grid, WrongGrid, align
 from medpodium.io.images import picture_shape
 from medpodium.io.masks import read_mask
-from medpodium.io.tables import is_blank, parse_numbers, read_table
+from medpodium.io.tables import parse_numbers, read_table
 from medpodium.io.volumes import is_volume, read_grid
 from medpodium.models.outside.blind import blind_suffix, copy_blind
 from medpodium.models.outside.images import for_class
@@ -165,9 +165,7 @@ def _class_cells(path: Path, task: Classification) -> dict[str, Any]:
     cells: dict[str, Any] = table.iloc[0].to_dict()
     for name in set(columns) & set(table):
         number = parse_numbers(table[name], path).iloc[0]
-        cells[name] = (
-            "" if is_blank(table[name]).all() else cells[name] if np.isnan(number) else number
-        )
+        cells[name] = cells[name] if np.isnan(number) else number
     return cells
 
 

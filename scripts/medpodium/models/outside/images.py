@@ -8,7 +8,6 @@ from medpodium.config.wiring import Wiring
 from medpodium.io.errors import FileError
 from medpodium.io.grids import Grid
 from medpodium.io.images import read_picture
-from medpodium.io.video import read_frames
 from medpodium.io.volumes import read_volume
 from medpodium.models.answers import grid_of
 from medpodium.models.outside.job import Case, View
@@ -84,12 +83,12 @@ def _raw(case: Case, modality: Modality, colour: bool) -> tuple[np.ndarray, View
         if volume.voxels.ndim != 3:
             raise FileError(case.image, f"has {volume.voxels.ndim} dimensions, and not three")
         values, grid = volume.voxels.astype(np.float32, copy=False)[..., None], volume.grid
+    elif modality == "ultrasound":
+        from medpodium.io.video import read_frames  # slow to import
+
+        values = np.stack(list(read_frames(case.image)))
+        grid = Grid(values.shape[:-1])
     else:
-        is_clip = modality == "ultrasound"
-        values = (
-            np.stack(list(read_frames(case.image)))
-            if is_clip
-            else np.atleast_3d(read_picture(case.image, colour))
-        )
+        values = np.atleast_3d(read_picture(case.image, colour))
         grid = Grid(values.shape[:-1])
     return values, View(grid.shape, Window.whole(grid.shape), grid)
