@@ -17,6 +17,7 @@ from medpodium.workflow.plan import plan_run
 WORK = "results/work/{benchmark}"
 TASK_WORK = f"{WORK}/tasks/{{task}}"
 METHOD_WORK = f"{TASK_WORK}/methods/{{method}}"
+SHARD = "{shard}of{shards}"
 CASES = "results/{benchmark}/cases.csv"
 
 # There is no `configfile:` directive, which would merge the demo into a user's run.
@@ -61,6 +62,8 @@ wildcard_constraints:
     task="[^/]+",
     method="[^/]+",
     fold=r"\d+",
+    shard=r"\d+",
+    shards=r"\d+",
 
 
 def code(script, environment):
@@ -88,9 +91,20 @@ def submission_of(wildcards):
     return plan_of(wildcards).submissions[wildcards.task, wildcards.method]
 
 
+def has_masks(wildcards):
+    return task_of(wildcards).kind == "segmentation"
+
+
+def shards_of(wildcards, name):
+    """The outputs of the jobs that do a method's work beforehand, if it is split."""
+    total = plan_of(wildcards).benchmark.shards
+    pattern, numbers = f"{METHOD_WORK}/shards/{name}{SHARD}.json", range(total if total > 1 else 0)
+    return collect(pattern, shard=numbers, shards=total, **wildcards)
+
+
 def scoring_threads(wildcards):
     """Only masks are worth several cores, and the demo's few are not."""
-    return 4 if task_of(wildcards).kind == "segmentation" and not plan_of(wildcards).made_up else 1
+    return 4 if has_masks(wildcards) and not plan_of(wildcards).made_up else 1
 
 
 def made_data(wildcards):

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from medpodium.config.tasks import parse_task
 from medpodium.data.table import load_cases
 from medpodium.io.tables import write_table
+from medpodium.score.kept import KEPT, Memory
 from medpodium.score.stage import Submission, score_method
 from medpodium.workflow.job import logged
 
@@ -16,6 +17,7 @@ if __name__ == "__main__":  # workers that are spawned import this file again
     with logged(snakemake.log[0]):
         task, method = snakemake.wildcards.task, snakemake.wildcards.method
         locations = snakemake.config["locations"][snakemake.wildcards.benchmark]
+        kept = Path(snakemake.output.scores).with_name(KEPT)
         scores, problems = score_method(
             parse_task(snakemake.params.task),
             snakemake.params.metrics,
@@ -28,6 +30,7 @@ if __name__ == "__main__":  # workers that are spawned import this file again
                 team=snakemake.params.submission["team"],
             ),
             cores=snakemake.threads,
+            memory=Memory(snakemake.params.code, [kept, *map(Path, snakemake.input.shards)], kept),
         )
         write_table(scores, Path(snakemake.output.scores), exact=True)
         write_table(problems, Path(snakemake.output.problems))

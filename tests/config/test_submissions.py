@@ -84,7 +84,7 @@ def test_any_name_gets_a_folder_of_its_own_inside_the_results(tmp_path):
     names = ["=1+1", "a; b", "{x}", "Ab", "aB", "plain", "x@0", "(((", ")))"]
     made = plan(tmp_path, [f"{name}.csv" for name in names], {"biometry": {"submissions": SHARED}})
     entries = made.entries["biometry"]
-    assert sorted(entry.name for entry in entries.values()) == sorted(names)
+    assert sorted(entry.name for entry in entries.values()) == sorted(["team =1+1", *names[1:]])
     assert len({key.casefold() for key in entries}) == len(names)
     assert all(key.replace("@", "").isalnum() for key in entries)
 

@@ -19,7 +19,8 @@ from medpodium.config.submissions import find_teams
 from medpodium.config.tasks import AnyTask
 from medpodium.io.errors import InputError
 
-_RESERVED_NAMES = ("report", "work", "logs", "readme.md")
+_RESERVED_NAMES = ("report", "work", "logs", "readme.md", "provenance.json")
+_RESERVED_TASKS = ("teams", "cases.csv", "audit.csv", "preprocessing.csv")
 
 
 class Entrants(NamedTuple):
@@ -182,6 +183,8 @@ def _read_definition(path: Path, split: str | None) -> Definition:
 
 
 def _require_task(name: str, definition: Definition) -> None:
+    if name.casefold() in _RESERVED_TASKS:
+        raise ValueError(f"'{name}' has another use under results/, so rename the task")
     changes = definition.splits.get(definition.split, {}).get("tasks", {})
     if name in changes and name not in definition.tasks:
         raise ValueError(f"the split '{definition.split}' has no task '{name}'")

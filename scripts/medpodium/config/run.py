@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from medpodium.config.base import FOLDER_NAMES, ONE_OR_MANY, Seed, Settings
 from medpodium.config.definition import Folds, Size
@@ -56,6 +56,13 @@ class BenchmarkRun(DataSettings):
     """Columns of the case table by which to rank again."""
     tasks: Annotated[dict[str, TaskRun], Field(min_length=1)]
     """The tasks to run, by name."""
+
+    @field_validator("roi", mode="before")
+    @classmethod
+    def _roi_is_not_blank(cls, given: object) -> object:
+        if given is None:
+            raise ValueError("is empty. For the authors' detector, write {weights: published}.")
+        return given
 
 
 class Run(Settings):

@@ -85,7 +85,9 @@ class _Entry:
     @property
     def team(self) -> str:
         name = self.path.name
-        return printable(name if self.path.is_dir() else re.sub(r"(\.tar)?\.\w+$", "", name))
+        name = printable(name if self.path.is_dir() else re.sub(r"(\.tar)?\.\w+$", "", name))
+        # A spreadsheet would run such a cell as a formula.
+        return f"team {name}" if name.lstrip()[:1] in ("=", "+", "-", "@", "") else name
 
     def part(self, task: str) -> PurePosixPath | None:
         """The file or folder within that is named after a task."""

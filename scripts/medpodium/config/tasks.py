@@ -1,7 +1,7 @@
 """A task: what is predicted, how it is scored, and how methods are ranked."""
 
 import re
-from typing import Annotated, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import (
     AfterValidator,
@@ -124,8 +124,17 @@ class Classification(BaseTask):
     """The classes' names, from label 0 up. Of two, the second is the positive one."""
     rank_by: MetricNames = ["f1"]
     metrics: MetricNames = ["accuracy", "precision", "sensitivity", "specificity", "f1", "auroc"]
+    """The leaderboard's columns. More than two classes also get `balanced_accuracy` and `kappa`."""
     ask_positive: bool = False
     """Whether predictions must name their `positive` class, because sources disagree on it."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _metrics_for_many_classes(cls, given: Any) -> Any:
+        classes = given.get("classes") if isinstance(given, dict) else None
+        usual = cls.model_fields["metrics"].default
+        has_many = isinstance(classes, list) and len(classes) > 2
+        return {"metrics": [*usual, "balanced_accuracy", "kappa"]} | given if has_many else given
 
     @model_validator(mode="after")
     def _classes_differ(self) -> Self:

@@ -6,6 +6,7 @@ these describe the case, and can serve as subgroups.
 """
 
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -33,6 +34,17 @@ def scored_cases(cases: pd.DataFrame, fold: int | None = None) -> pd.DataFrame:
     """The cases that are scored: all, or those that the model of one fold answers for."""
     scored = cases[cases["split"].isin(SCORED_SPLITS)]
     return scored if fold is None else scored[scored["fold"].isin(["", str(fold)])]
+
+
+class Shard(NamedTuple):
+    """One of several jobs that share a method's cases."""
+
+    number: int = 0
+    total: int = 1
+
+    def of(self, cases: pd.DataFrame) -> pd.DataFrame:
+        """Its part of the scored cases. Neighbours are alike in cost, so they are dealt in turn."""
+        return scored_cases(cases)[self.number :: self.total]
 
 
 def training_cases(cases: pd.DataFrame, fold: int) -> pd.DataFrame:

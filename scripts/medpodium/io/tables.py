@@ -3,7 +3,6 @@
 import csv
 import re
 from collections.abc import Sequence
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +11,8 @@ import pandas as pd
 from medpodium.io.errors import FileError, nearest
 from medpodium.io.folders import whole_file
 
+MOST_ROWS = 5_000_000
+_MOST_BYTES_A_ROW = 200  # on average, in a table at the limit
 _SEPARATORS = ",;\t|"
 _HEADER_SEARCH_LINES = 30
 _BLANKS = ["", "na", "n/a", "#n/a", "nan", "null", "none", "-"]
@@ -23,7 +24,11 @@ _MAYBE_THOUSANDS = r"[+-]?[1-9]\d{0,2}[,.]\d{3}"
 
 
 def read_table(
-    path: Path, required: Sequence[str], optional: Sequence[str] = (), unnamed: str | None = None
+    path: Path,
+    required: Sequence[str],
+    optional: Sequence[str] = (),
+    unnamed: str | None = None,
+    most_rows: int = MOST_ROWS,
 ) -> pd.DataFrame:
     """Read a delimited file as text, indexed by line number.
 
@@ -32,6 +37,7 @@ def read_table(
     except that the first stands in for the column `unnamed` where the header lacks that.
     """
     try:
+        _require_within_limits(path, most_rows)
         line, separator, header = _find_header(path, required, optional, unnamed)
         cells = _read_cells(path, line, separator, len(header))
     except OSError as error:
@@ -49,6 +55,18 @@ def read_table(
     return table
 
 
+def _require_within_limits(path: Path, most_rows: int) -> None:
+    size, rows = path.stat().st_size, 0
+    if size > most_rows * _MOST_BYTES_A_ROW:
+        raise FileError(path, f"is over the limit of {most_rows * _MOST_BYTES_A_ROW:,} bytes")
+    if size > most_rows:
+        with path.open("rb") as file:
+            while (block := file.read(1 << 20)) and rows <= most_rows:
+                rows += max(block.count(b"\n"), block.count(b"\r"))
+    if rows > most_rows:
+        raise FileError(path, f"is over the limit of {most_rows:,} rows")
+
+
 def _fold(name: str) -> str:
     return re.sub(r"[\s_-]+", "", name).casefold()
 
@@ -59,7 +77,7 @@ def _find_header(
     wanted = (*required, *optional)
     spelling = {_fold(name): name for name in wanted} | {name: name for name in wanted}
     with path.open(encoding="utf-8-sig") as file:
-        lines = list(islice(file, _HEADER_SEARCH_LINES))
+        lines = [line for _ in range(_HEADER_SEARCH_LINES) if (line := file.readline(1 << 20))]
     candidates = []
     for number, line in enumerate(lines):
         for separator in sorted(_SEPARATORS, key=line.count, reverse=True):

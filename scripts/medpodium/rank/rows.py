@@ -14,6 +14,7 @@ from medpodium.rank.sheet import MISSING, STATUSES
 _REQUIRED = ("method", "case", "value")
 _OPTIONAL = ("label", "metric", "group", "status", "run")
 _KEYS = ["method", "case", "label", "metric"]
+_MOST_ROWS = 100_000_000  # many methods, labels and metrics for each case
 _LARGEST = 1e100  # squares and sums of more would overflow
 
 
@@ -24,7 +25,7 @@ def read_rows(
     for name in filter(by.__contains__, ("method", "label", "metric", "value", "status")):
         raise FileError(path, f"'{name}' cannot give subgroups, which divide the cases")
     if isinstance(source, Path):
-        table = read_table(source, [*_REQUIRED, *by], _OPTIONAL)
+        table = read_table(source, [*_REQUIRED, *by], _OPTIONAL, most_rows=_MOST_ROWS)
     else:
         table = _checked(source, path, by)
     if table.empty:

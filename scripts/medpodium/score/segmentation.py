@@ -1,7 +1,7 @@
 """Scoring mask files, case by case. A broken prediction is recorded; a broken reference raises."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -70,16 +70,26 @@ def score_methods(
 
     After each case, `progress` is told the number done and the total.
     """
+    by_case = []
+    for outcomes in each_case(references, list(methods.values()), scoring, cores):
+        by_case.append(outcomes)
+        progress(len(by_case), len(references))
+    by_method = [outcomes[i] for i in range(len(methods)) for outcomes in by_case]
+    return tabulate(list(methods), list(references), by_method, scoring)
+
+
+def each_case(
+    references: Mapping[str, Reference],
+    methods: Sequence[Mapping[str, Path]],
+    scoring: MaskScoring,
+    cores: int,
+) -> Iterator[list[Outcome]]:
+    """Case by case, the outcome of each method's mask."""
     jobs = [
-        (reference, [predictions.get(case) for predictions in methods.values()])
+        (reference, [predictions.get(case) for predictions in methods])
         for case, reference in references.items()
     ]
-    by_case = []
-    for outcomes in map_cases(partial(_score_case, scoring), jobs, cores):
-        by_case.append(outcomes)
-        progress(len(by_case), len(jobs))
-    by_method = [outcomes[i] for i in range(len(methods)) for outcomes in by_case]
-    return _tabulate(list(methods), list(references), by_method, scoring)
+    return map_cases(partial(_score_case, scoring), jobs, cores)
 
 
 def describe_references(
@@ -152,7 +162,7 @@ def _fit_to_control(prediction: Volume, control: BlankReference) -> Volume:
     return Volume(resize_labels(prediction.voxels, wanted), Grid(wanted))
 
 
-def _tabulate(
+def tabulate(
     methods: Sequence[str], cases: Sequence[str], outcomes: Sequence[Outcome], scoring: MaskScoring
 ) -> pd.DataFrame:
     """The long table of outcomes that come method by method, then case by case."""

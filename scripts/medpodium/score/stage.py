@@ -9,17 +9,16 @@ import pandas as pd
 
 from medpodium.config import metrics as catalogue
 from medpodium.config.tasks import AnyTask, Classification, Measurement, Segmentation
-from medpodium.data.table import blank_shape, measurements, scored_cases
+from medpodium.data.table import Shard, measurements, scored_cases
 from medpodium.io.errors import FileError, some
 from medpodium.io.matching import masks_by_case
 from medpodium.io.submitted import BAD_ARCHIVE, load_failures
 from medpodium.score.classification import score_classes
+from medpodium.score.kept import Memory, references_of, score_new
 from medpodium.score.measurement import score_measurements
 from medpodium.score.predictions import NO_PREDICTION, find_table, with_causes
 from medpodium.score.segmentation import (
-    BlankReference,
     MaskScoring,
-    Reference,
     describe_references,
     score_cases,
 )
@@ -33,7 +32,7 @@ def describe_truth(task: AnyTask, cases: pd.DataFrame, data: Path, cores: int) -
     if isinstance(task, Measurement):
         values = measurements(cases, task.truth).rename_axis(columns="label").stack().dropna()
         return values.rename("value").reset_index()
-    return describe_references(_references(cases, data), _scoring(task, ["dice"]), cores)
+    return describe_references(references_of(cases, data), _scoring(task, ["dice"]), cores)
 
 
 class Submission(NamedTuple):
@@ -52,10 +51,11 @@ def score_method(
     data: Path,
     submission: Submission,
     cores: int,
+    memory: Memory | None = None,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """A method's scores, and its problems: each failed case and each id that is no case."""
     cases, causes = scored_cases(cases), load_failures(submission.answers)
-    score = partial(_score, task, metrics, cases, data, submission.positive, cores)
+    score = partial(_score, task, metrics, cases, data, submission.positive, cores, memory)
     try:
         for name, cause in causes.loc[causes["status"] == BAD_ARCHIVE, "detail"].items():
             raise FileError(str(name), cause)
@@ -81,6 +81,7 @@ def _score(
     data: Path,
     positive: str | None,
     cores: int,
+    memory: Memory | None,
     predictions: Path | None,
 ) -> tuple[pd.DataFrame, list[str]]:
     """The scores, and the ids that are no case. With no predictions, every case is missing."""
@@ -90,14 +91,29 @@ def _score(
     if isinstance(task, Measurement):
         return score_measurements(predictions, measurements(cases, task.truth))
     masks, extra = masks_by_case(predictions, cases) if predictions else ({}, [])
-    return score_cases(_references(cases, data), masks, _scoring(task, metrics), cores), extra
+    scoring = _scoring(task, metrics)
+    if predictions and memory:
+        return score_new(cases, data, predictions, masks, scoring, memory, cores), extra
+    return score_cases(references_of(cases, data), masks, scoring, cores), extra
 
 
-def _references(cases: pd.DataFrame, data: Path) -> dict[str, Reference]:
-    return {
-        case: BlankReference(shape, data / image) if (shape := blank_shape(truth)) else data / truth
-        for case, image, truth in cases[["case", "image", "truth"]].to_numpy()
-    }
+def score_shard(
+    task: Segmentation,
+    metrics: Sequence[str],
+    cases: pd.DataFrame,
+    data: Path,
+    folder: Path,
+    shard: Shard,
+    cores: int,
+    memory: Memory,
+) -> None:
+    """Leave some of a method's outcomes in `memory`, for `score_method` to find."""
+    try:
+        masks, _ = masks_by_case(folder, scored_cases(cases))
+    except FileError:  # `score_method` meets this too, and knows what it costs
+        memory.keep({})
+    else:
+        score_new(shard.of(cases), data, folder, masks, _scoring(task, metrics), memory, cores)
 
 
 def _scoring(task: Segmentation, metrics: Sequence[str]) -> MaskScoring:

@@ -58,7 +58,7 @@ class BenchmarkPlan:
     def prepares(self) -> bool:
         """Whether images are turned into model inputs."""
         methods = (method for task in self.benchmark.methods.values() for method in task.values())
-        return any(method.needs_inputs for method in methods)
+        return bool(self.benchmark.roi) or any(method.needs_inputs for method in methods)
 
     def task(self, name: str) -> AnyTask:
         return self.benchmark.definition.tasks[name]
