@@ -1,4 +1,4 @@
-"""Scores of masks, kept under a digest of the two files so that an unchanged pair is scored once."""
+"""Scores of masks, kept under a digest of both files so that a pair is scored only once."""
 
 import json
 from collections.abc import Mapping, Sequence
