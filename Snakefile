@@ -15,6 +15,11 @@ rule all:
         "results/report/cases.html",
 
 
+rule fetch:
+    input:
+        lambda wildcards: from_the_network(),
+
+
 include: "rules/data.smk"
 include: "rules/audit.smk"
 include: "rules/preprocess.smk"
@@ -24,3 +29,7 @@ include: "rules/outside.smk"
 include: "rules/score.smk"
 include: "rules/rank.smk"
 include: "rules/report.smk"
+
+
+if not workflow.local_exec:
+    workflow.localrules(*needs.local_rules([rule.name for rule in workflow.rules], PLANS))

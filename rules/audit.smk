@@ -11,7 +11,8 @@ rule find_copies:
         "../envs/imaging.yaml"
     threads: lambda wildcards: 1 if plan_of(wildcards).made_up else 8
     resources:
-        mem_mb=4000,
+        mem_mb=memory,
+        runtime=minutes,
     params:
         modality=lambda wildcards: plan_of(wildcards).model_input()["modality"],
         code=code("find_copies", "imaging"),
@@ -34,7 +35,8 @@ rule audit:
         "../envs/tables.yaml"
     threads: 1
     resources:
-        mem_mb=2000,
+        mem_mb=memory,
+        runtime=minutes,
     params:
         splitting=lambda wildcards: plan_of(wildcards).splitting(),
         code=code("audit", "tables"),

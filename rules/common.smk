@@ -8,6 +8,7 @@ sys.path.insert(0, str(ROOT / "scripts"))
 
 from medpodium.config.resolve import load_config
 from medpodium.io.errors import InputError
+from medpodium.workflow import gpus, needs, outside
 from medpodium.workflow.code import code_digest
 from medpodium.workflow.conda import offer_conda
 from medpodium.workflow.job import failures
@@ -42,6 +43,7 @@ if not RECORD_BEGUN.exists():
     RECORD_BEGUN.touch()
 
 offer_conda()
+DEVICE = gpus.choose_device(CONFIG.device, workflow.is_main_process)
 
 config["locations"] = {name: plan.locations() for name, plan in PLANS.items()}
 
@@ -71,6 +73,14 @@ def code(script, environment):
     return code_digest(ROOT / "scripts" / f"{script}.py", ROOT / "envs" / f"{environment}.yaml")
 
 
+def memory(wildcards, attempt, rulename):
+    return needs.need_of(rulename, PLANS, wildcards, DEVICE).memory_mb(attempt)
+
+
+def minutes(wildcards, attempt, rulename):
+    return needs.need_of(rulename, PLANS, wildcards, DEVICE).minutes(attempt)
+
+
 def plan_of(wildcards):
     return PLANS[wildcards.benchmark]
 
@@ -88,7 +98,7 @@ def method_of(wildcards):
 
 
 def submission_of(wildcards):
-    return plan_of(wildcards).submissions[wildcards.task, wildcards.method]
+    return plan_of(wildcards).submission(wildcards.task, wildcards.method)
 
 
 def has_masks(wildcards):
@@ -98,7 +108,9 @@ def has_masks(wildcards):
 def shards_of(wildcards, name):
     """The outputs of the jobs that do a method's work beforehand, if it is split."""
     total = plan_of(wildcards).benchmark.shards
-    pattern, numbers = f"{METHOD_WORK}/shards/{name}{SHARD}.json", range(total if total > 1 else 0)
+    pattern, numbers = f"{METHOD_WORK}/shards/{name}".replace("*", SHARD), range(
+        total if total > 1 else 0
+    )
     return collect(pattern, shard=numbers, shards=total, **wildcards)
 
 
@@ -122,6 +134,10 @@ def own_predictions(wildcards):
     return [str(answers)] if answers else []
 
 
+def outside_inputs(wildcards):
+    return outside.further_inputs(plan_of(wildcards), wildcards.task, wildcards.method)
+
+
 def sources_of(wildcards):
     """The scores of the methods under `from`, and their predictions where a rule makes those."""
     plan = plan_of(wildcards)
@@ -134,6 +150,12 @@ def for_each_method(name):
     return lambda wildcards: collect(
         f"{METHOD_WORK}/{name}", method=plan_of(wildcards).entries[wildcards.task], **wildcards
     )
+
+
+def from_the_network():
+    """The outputs of all the jobs that download."""
+    weights = [path for path in WEIGHTS if path.endswith(".json")]
+    return weights + [path for plan in PLANS.values() for path in plan.data.made_by_rules]
 
 
 def for_each_task(pattern):

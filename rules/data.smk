@@ -10,7 +10,8 @@ rule draw_demo:
         "../envs/imaging.yaml"
     threads: 1
     resources:
-        mem_mb=1000,
+        mem_mb=memory,
+        runtime=minutes,
     params:
         layout=lambda wildcards: plan_of(wildcards).benchmark.definition.layout,
         seed=CONFIG.seed,
@@ -33,7 +34,8 @@ rule download:
         "../envs/download.yaml"
     threads: 1
     resources:
-        mem_mb=1000,
+        mem_mb=memory,
+        runtime=minutes,
     params:
         key=lambda wildcards: plan_of(wildcards).data.deliveries["data"].key,
         code=code("download", "download"),
@@ -53,7 +55,8 @@ rule unpack:
         "../envs/tables.yaml"
     threads: 1
     resources:
-        mem_mb=1000,
+        mem_mb=memory,
+        runtime=minutes,
     params:
         key=lambda wildcards: plan_of(wildcards).data.deliveries[wildcards.part].key,
         code=code("unpack", "tables"),
@@ -74,7 +77,8 @@ rule list_cases:
         "../envs/tables.yaml"
     threads: 1
     resources:
-        mem_mb=2000,
+        mem_mb=memory,
+        runtime=minutes,
     params:
         source=lambda wildcards: plan_of(wildcards).data.source(),
         data=lambda wildcards: plan_of(wildcards).data.digest,

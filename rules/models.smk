@@ -10,7 +10,8 @@ rule guess:
         "../envs/imaging.yaml"
     threads: 1
     resources:
-        mem_mb=2000,
+        mem_mb=memory,
+        runtime=minutes,
     params:
         method=lambda wildcards: method_of(wildcards).settings,
         task=lambda wildcards: task_of(wildcards).outline("covariate"),
@@ -32,7 +33,8 @@ rule unpack_predictions:
         "../envs/tables.yaml"
     threads: 1
     resources:
-        mem_mb=1000,
+        mem_mb=memory,
+        runtime=minutes,
     params:
         digest=lambda wildcards: submission_of(wildcards)["digest"],
         code=code("unpack_predictions", "tables"),
@@ -53,7 +55,8 @@ rule derive:
         "../envs/imaging.yaml"
     threads: 1
     resources:
-        mem_mb=4000,
+        mem_mb=memory,
+        runtime=minutes,
     params:
         derivation=lambda wildcards: plan_of(wildcards).derivation(wildcards.task, wildcards.method),
         code=code("derive", "imaging"),

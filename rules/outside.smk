@@ -1,5 +1,3 @@
-from medpodium.workflow import outside
-
 config["outside"] = outside.told(PLANS)
 
 
@@ -14,7 +12,8 @@ rule note_environment:
         lambda wildcards: outside.environment_of(method_of(wildcards), ROOT / "envs/torch.yaml")
     threads: 1
     resources:
-        mem_mb=500,
+        mem_mb=memory,
+        runtime=minutes,
     params:
         code=code("note_environment", "torch"),
     script:
@@ -24,12 +23,9 @@ rule note_environment:
 rule run_method:
     """Run an ONNX file, a Python class or a command. Answers that are still good are kept."""
     input:
-        unpack(
-            lambda wildcards: outside.further_inputs(
-                plan_of(wildcards), wildcards.task, wildcards.method
-            )
-        ),
+        unpack(outside_inputs),
         cases=CASES,
+        shards=lambda wildcards: shards_of(wildcards, "run*.done"),
     output:
         directory(f"{METHOD_WORK}/{{kind,onnx|python|command}}"),
     log:
@@ -38,7 +34,8 @@ rule run_method:
         "../envs/imaging.yaml"
     threads: lambda wildcards: method_of(wildcards).threads
     resources:
-        mem_mb=8000,
+        mem_mb=memory,
+        runtime=minutes,
     params:
         job=lambda wildcards: outside.job(
             plan_of(wildcards), wildcards.task, wildcards.method, ROOT / "envs/torch.yaml"
@@ -47,3 +44,13 @@ rule run_method:
         code=code("run_method", "imaging"),
     script:
         "../scripts/run_method.py"
+
+
+use rule run_method as run_shard with:
+    input:
+        unpack(outside_inputs),
+        cases=CASES,
+    output:
+        touch(f"{METHOD_WORK}/shards/run{SHARD}.done"),
+    log:
+        f"results/logs/{{benchmark}}/{{task}}/{{method}}/run{SHARD}.log",

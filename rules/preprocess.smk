@@ -5,10 +5,32 @@ RAW = plan_crops(PLANS, check=workflow.is_main_process)
 config["detectors"] = {name: each.locations() for name, each in RAW.items()}
 
 
+rule fetch_detector:
+    """Download the detector's weights into the hub's cache, and note their digest."""
+    input:
+        RECORD_BEGUN,
+    output:
+        f"{WORK}/detector/fetched.json",
+    log:
+        "results/logs/{benchmark}/fetch_detector.log",
+    conda:
+        "../envs/detector.yaml"
+    threads: 1
+    resources:
+        mem_mb=memory,
+        runtime=minutes,
+    params:
+        source=lambda wildcards: RAW[wildcards.benchmark].roi.source,
+        code=code("fetch_detector", "detector"),
+    script:
+        "../scripts/fetch_detector.py"
+
+
 rule train_detector:
     """Train the globe's detector on the boxes of cases that are never scored."""
     input:
         cases=CASES,
+        fetched=lambda wildcards: RAW[wildcards.benchmark].fetched,
     output:
         weights=f"{WORK}/detector/weights.safetensors",
         roles=f"{WORK}/detector/boxes.csv",
@@ -18,7 +40,8 @@ rule train_detector:
         "../envs/detector.yaml"
     threads: lambda wildcards: RAW[wildcards.benchmark].roi.threads
     resources:
-        mem_mb=8000,
+        mem_mb=memory,
+        runtime=minutes,
     params:
         settings=lambda wildcards: RAW[wildcards.benchmark].training,
         digest=lambda wildcards: RAW[wildcards.benchmark].digest,
@@ -32,6 +55,7 @@ rule find_globes:
     """Give each raw clip one box round the eye. Those of unchanged clips are kept between runs."""
     input:
         cases=CASES,
+        fetched=lambda wildcards: RAW[wildcards.benchmark].fetched,
         trained=lambda wildcards: RAW[wildcards.benchmark].trained,
     output:
         GLOBES,
@@ -41,7 +65,8 @@ rule find_globes:
         "../envs/detector.yaml"
     threads: lambda wildcards: 1 if plan_of(wildcards).made_up else 8
     resources:
-        mem_mb=8000,
+        mem_mb=memory,
+        runtime=minutes,
     params:
         settings=lambda wildcards: RAW[wildcards.benchmark].finding,
         digest=lambda wildcards: RAW[wildcards.benchmark].digest,
@@ -64,7 +89,8 @@ rule preprocess:
         "../envs/imaging.yaml"
     threads: 8
     resources:
-        mem_mb=4000,
+        mem_mb=memory,
+        runtime=minutes,
     params:
         model_input=lambda wildcards: plan_of(wildcards).model_input(),
         code=code("preprocess", "imaging"),

@@ -19,7 +19,8 @@ rule rank:
         "../envs/tables.yaml"
     threads: 1
     resources:
-        mem_mb=4000,
+        mem_mb=memory,
+        runtime=minutes,
     params:
         ranking=lambda wildcards: plan_of(wildcards).ranking(wildcards.task),
         code=code("rank", "tables"),

@@ -1,8 +1,14 @@
+from importlib.metadata import version
+
+from medpodium.workflow import provenance
+
+
 report: "captions/workflow.rst"
 
 
 DESCRIPTIONS = {name: plan.description() for name, plan in PLANS.items()}
 PREPARED = [name for name, plan in PLANS.items() if plan.prepares]
+WEIGHTS = provenance.weights_files(PLANS) + [path for raw in RAW.values() for path in raw.weights]
 # Also where the last team has left, so that its file goes too.
 WITH_TEAMS = [
     name
@@ -30,7 +36,10 @@ rule report:
             if entry.method.ANSWERS == "predictions"
             for fold in range(plan.folds)
         ],
+        inventories=collect(f"{WORK}/inventory.csv", benchmark=PLANS),
+        weights=WEIGHTS,
     output:
+        provenance="results/provenance.json",
         page=report("results/report/index.html", "captions/page.rst", category="Report"),
         figures=report(
             directory("results/report/figures"),
@@ -54,9 +63,11 @@ rule report:
         "../envs/report.yaml"
     threads: 1
     resources:
-        mem_mb=2000,
+        mem_mb=memory,
+        runtime=minutes,
     params:
         benchmarks=DESCRIPTIONS,
+        provenance=lambda wildcards: provenance.planned(PLANS, DEVICE, version("snakemake")),
         code=code("report", "report"),
     script:
         "../scripts/report.py"
@@ -81,7 +92,8 @@ rule report_teams:
         "../envs/report.yaml"
     threads: 1
     resources:
-        mem_mb=2000,
+        mem_mb=memory,
+        runtime=minutes,
     params:
         description=lambda wildcards: DESCRIPTIONS[wildcards.benchmark],
         code=code("report_teams", "report"),
@@ -111,7 +123,8 @@ rule report_cases:
         "../envs/imaging.yaml"
     threads: 1
     resources:
-        mem_mb=4000,
+        mem_mb=memory,
+        runtime=minutes,
     params:
         benchmarks=DESCRIPTIONS,
         code=code("report_cases", "imaging"),

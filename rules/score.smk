@@ -11,7 +11,8 @@ rule check_truth:
         "../envs/imaging.yaml"
     threads: scoring_threads
     resources:
-        mem_mb=4000,
+        mem_mb=memory,
+        runtime=minutes,
     params:
         task=lambda wildcards: plan_of(wildcards).scoring(wildcards.task),
         code=code("check_truth", "imaging"),
@@ -34,7 +35,8 @@ rule score_shard:
         "../envs/imaging.yaml"
     threads: scoring_threads
     resources:
-        mem_mb=4000,
+        mem_mb=memory,
+        runtime=minutes,
     params:
         task=lambda wildcards: plan_of(wildcards).scoring(wildcards.task),
         metrics=lambda wildcards: task_of(wildcards).needed_metrics,
@@ -52,7 +54,9 @@ rule score:
         truth=f"{TASK_WORK}/truth.csv",
         predictions=own_predictions,
         data=made_data,
-        shards=lambda wildcards: shards_of(wildcards, "scores") if has_masks(wildcards) else [],
+        shards=lambda wildcards: (
+            shards_of(wildcards, "scores*.json") if has_masks(wildcards) else []
+        ),
     output:
         scores=f"{METHOD_WORK}/scores.csv",
         problems=f"{METHOD_WORK}/problems.csv",
@@ -62,7 +66,8 @@ rule score:
         "../envs/imaging.yaml"
     threads: scoring_threads
     resources:
-        mem_mb=4000,
+        mem_mb=memory,
+        runtime=minutes,
     params:
         task=lambda wildcards: plan_of(wildcards).scoring(wildcards.task),
         metrics=lambda wildcards: task_of(wildcards).needed_metrics,

@@ -1,6 +1,5 @@
-from medpodium.workflow import gpus, training
+from medpodium.workflow import training
 
-DEVICE = gpus.choose_device(CONFIG.device, workflow.is_main_process)
 TORCH = "cuda" if DEVICE == "cuda" else "torch"
 if DEVICE == "cuda":
     gpus.take_turns(workflow)
@@ -8,11 +7,38 @@ if DEVICE == "cuda":
 config["networks"] = {name: training.sources(plan) for name, plan in PLANS.items()}
 
 
+rule fetch_weights:
+    """Download the weights that a network starts from into the hub's cache, and note their digest."""
+    input:
+        RECORD_BEGUN,
+    output:
+        f"{METHOD_WORK}/fetched.json",
+    log:
+        "results/logs/{benchmark}/{task}/{method}/fetch_weights.log",
+    priority: 1  # weights that cannot be had should stop the run at once
+    conda:
+        f"../envs/{TORCH}.yaml"
+    threads: 1
+    resources:
+        mem_mb=memory,
+        runtime=minutes,
+    params:
+        design=lambda wildcards: method_of(wildcards).model_dump(
+            include={"baseline", "encoder", "weights", "encoder_weights"}
+        ),
+        code=code("fetch_weights", TORCH),
+    script:
+        "../scripts/fetch_weights.py"
+
+
 rule train:
     """Train a network for one fold, or take its weights as they come."""
     input:
         cases=CASES,
         listing=f"{WORK}/inputs/index.csv",
+        fetched=lambda wildcards: training.fetched(
+            plan_of(wildcards), wildcards.task, wildcards.method
+        ),
     output:
         weights=f"{METHOD_WORK}/fold{{fold}}.safetensors",
         curve=f"{METHOD_WORK}/fold{{fold}}.curve.csv",
@@ -23,7 +49,8 @@ rule train:
         f"../envs/{TORCH}.yaml"
     threads: lambda wildcards: method_of(wildcards).cpu_threads
     resources:
-        mem_mb=lambda wildcards: 2 * method_of(wildcards).memory_mb,
+        mem_mb=memory,
+        runtime=minutes,
         gpu=int(DEVICE == "cuda"),
     params:
         trainee=lambda wildcards: training.trainee(
@@ -43,6 +70,7 @@ rule predict:
         cases=CASES,
         listing=f"{WORK}/inputs/index.csv",
         weights=fold_weights,
+        shards=lambda wildcards: shards_of(wildcards, "predict*.done"),
     output:
         directory(f"{METHOD_WORK}/predictions"),
     log:
@@ -51,7 +79,8 @@ rule predict:
         f"../envs/{TORCH}.yaml"
     threads: lambda wildcards: method_of(wildcards).cpu_threads
     resources:
-        mem_mb=lambda wildcards: method_of(wildcards).memory_mb,
+        mem_mb=memory,
+        runtime=minutes,
         gpu=int(DEVICE == "cuda"),
     params:
         trainee=lambda wildcards: training.trainee(
@@ -63,3 +92,14 @@ rule predict:
         code=code("predict", TORCH),
     script:
         "../scripts/predict.py"
+
+
+use rule predict as predict_shard with:
+    input:
+        cases=CASES,
+        listing=f"{WORK}/inputs/index.csv",
+        weights=fold_weights,
+    output:
+        touch(f"{METHOD_WORK}/shards/predict{SHARD}.done"),
+    log:
+        f"results/logs/{{benchmark}}/{{task}}/{{method}}/predict{SHARD}.log",

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from medpodium.config.methods import parse_method
-from medpodium.data.table import load_cases
+from medpodium.data.table import Shard, load_cases
 from medpodium.models.outside.asking import OutsideMethod
 from medpodium.models.outside.environment import method_variables
 from medpodium.models.outside.job import Job
-from medpodium.models.outside.stage import run_method
+from medpodium.models.outside.stage import run_method, run_shard
 from medpodium.workflow.job import logged
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the copies are cleared away
 
 with os.fdopen(os.dup(2), "w") as terminal, logged(snakemake.log[0]):
-    benchmark, task, key, _ = snakemake.wildcards
+    benchmark, task, key, *rest = snakemake.wildcards
     told = snakemake.config["outside"]
     method = parse_method(told["methods"][benchmark][task][key])
     assert isinstance(method, OutsideMethod)
@@ -31,10 +31,12 @@ with os.fdopen(os.dup(2), "w") as terminal, logged(snakemake.log[0]):
         index=next(iter(snakemake.input.listing), None),
         variables=method_variables(told["usual"], told["path"], own, method.threads),
     )
-    run_method(
-        method,
-        job,
-        load_cases(Path(snakemake.input.cases), task),
-        folder=Path(snakemake.output[0]),
-        warn=lambda text: print(f"\nWarning: {task}/{key} {text}\n", file=terminal, flush=True),
-    )
+    cases, output = load_cases(Path(snakemake.input.cases), task), Path(snakemake.output[0])
+
+    def warn(text: str) -> None:
+        print(f"\nWarning: {task}/{key} {text}\n", file=terminal, flush=True)
+
+    if snakemake.rule == "run_shard":
+        run_shard(method, job, cases, Shard(*map(int, rest)), output.parent, warn)
+    else:
+        run_method(method, job, cases, output, warn)

@@ -5,6 +5,8 @@ from __future__ import annotations  # a method's own environment may have an old
 from importlib import import_module
 from typing import Any
 
+__version__ = "0.1.0"
+
 # Each is imported at its first use: every module of the library passes through here.
 # Type checkers read the same names from __init__.pyi.
 _HOMES = {

@@ -4,10 +4,11 @@ from typing import Annotated
 
 import typer
 
+from medpodium import __version__
 from medpodium.cli.check import check
 from medpodium.cli.init import init
 from medpodium.cli.rank import rank
-from medpodium.cli.run import run
+from medpodium.cli.run import fetch, run
 from medpodium.cli.score import score
 
 app = typer.Typer(
@@ -18,16 +19,17 @@ app = typer.Typer(
 )
 app.command(no_args_is_help=True)(init)
 app.command(no_args_is_help=True)(check)
-app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(run)
+for command in (run, fetch):  # their arguments are Snakemake's
+    app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(
+        command
+    )
 app.command(no_args_is_help=True)(score)
 app.command(no_args_is_help=True)(rank)
 
 
 def _show_version(wanted: bool) -> None:
     if wanted:
-        from importlib.metadata import version
-
-        typer.echo(f"medpodium {version('medpodium')}")
+        typer.echo(f"medpodium {__version__}")
         raise typer.Exit
 
 

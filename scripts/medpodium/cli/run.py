@@ -1,16 +1,18 @@
-"""`medpodium run`: the workflow, from any folder."""
+"""`medpodium run` and `fetch`: the workflow, from any folder."""
 
 import os
 import re
+import subprocess
 import sys
 from pathlib import Path
 
-from typer import Context
+from typer import Context, Exit
 
 from medpodium.cli.terminal import plain_errors
 from medpodium.workflow.conda import install_conda
 from medpodium.workflow.root import ROOT
 
+_SNAKEMAKE = [sys.executable, "-m", "snakemake"]
 # Any of these says how much may run at once, so that `--cores all` is not added.
 _LIMITS = re.compile(r"-[cj]|--(cores|jobs|profile)")
 
@@ -22,8 +24,20 @@ def run(context: Context) -> None:
     """
     with plain_errors():
         install_conda()
-        command = [sys.executable, "-m", "snakemake", *snakemake_arguments(context.args)]
-        os.execv(sys.executable, command)
+        os.execv(sys.executable, [*_SNAKEMAKE, *snakemake_arguments(context.args)])
+
+
+def fetch(context: Context) -> None:
+    """Get a run's environments, data and weights now, so that it needs no network later.
+
+    Takes the run's own --configfile and --directory.
+    """
+    with plain_errors():
+        install_conda()
+        for step in ("--conda-create-envs-only", "fetch"):
+            arguments = snakemake_arguments([step, *context.args])
+            if failure := subprocess.run([*_SNAKEMAKE, *arguments]).returncode:
+                raise Exit(failure)
 
 
 def snakemake_arguments(given: list[str]) -> list[str]:

@@ -97,6 +97,13 @@ class Architecture(Settings):
         plain = self.baseline if self.baseline in _PLAIN else _DEFAULT_ENCODER
         return self.encoder or HRDC.get(self.baseline, plain)
 
+    @property
+    def start(self) -> str:
+        """Where its first weights come from: `published`, `none`, the hub or a file."""
+        return (
+            self.weights or self.encoder_weights or ("published" if self.takes_encoder else "none")
+        )
+
     def family(self, kind: str, axes: int) -> str:
         """What the baseline's name stands for in such a task: a key of _FAMILIES, or `own`."""
         if self.is_own:

@@ -1,5 +1,6 @@
 """Weights from the Hugging Face hub, through its cache."""
 
+import json
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -12,7 +13,9 @@ from huggingface_hub.errors import (
     RepositoryNotFoundError,
 )
 
+from medpodium.io.digests import digest_file
 from medpodium.io.errors import InputError, some
+from medpodium.io.folders import whole_file
 
 _FAILURES = (OSError, httpx.HTTPError, HFValidationError)
 
@@ -36,6 +39,15 @@ def fetch_weights(
             f"The weights hf://{source} cannot be downloaded: {_advice(error, repository)} "
             "Or give the path of a copy in the config."
         ) from error
+
+
+def note_fetched(weights: Path, note: Path) -> None:
+    """Record which file of the hub's cache a run takes, with its revision and its digest."""
+    at = max(n for n, part in enumerate(weights.parts) if part.startswith("models--"))
+    folder, _, revision, *name = weights.parts[at:]
+    source = f"hf://{'/'.join(folder.split('--')[1:])}@{revision}/{'/'.join(name)}"
+    with whole_file(note) as draft:
+        draft.write_text(json.dumps({"source": source, "digest": digest_file(weights)}))
 
 
 def _listing(repository: str) -> list[str]:

@@ -1,9 +1,10 @@
 """The public page, with its tables and figures as files beside it."""
 
-from collections.abc import Iterator, Sequence
+import json
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 from markupsafe import Markup
@@ -16,6 +17,7 @@ from medpodium.report.class_figures import class_figures
 from medpodium.report.html import write_page, write_text
 from medpodium.report.leaks import leak_sentence, without_leaks
 from medpodium.report.paragraph import evaluation, methods_paragraph
+from medpodium.report.provenance import digest_rows, public_config
 from medpodium.report.results import BenchmarkResults, TaskResults
 from medpodium.report.svg import Figure
 from medpodium.report.table import Table, as_frame, as_latex
@@ -60,7 +62,11 @@ class Chapter(NamedTuple):
     sections: list[Section]
 
 
-def write_report(benchmarks: Sequence[BenchmarkResults], folder: Path) -> list[Path]:
+def write_report(
+    benchmarks: Sequence[BenchmarkResults],
+    folder: Path,
+    provenance: Mapping[str, Any] | None = None,
+) -> list[Path]:
     """Write `index.html`, and the files under `figures` and `tables`, whose paths it returns."""
     chapters = [
         Chapter(each, standings.consensus_table(each), [_section(task) for task in each.tasks])
@@ -75,9 +81,15 @@ def write_report(benchmarks: Sequence[BenchmarkResults], folder: Path) -> list[P
         title=listing([benchmark.title for benchmark in benchmarks], 5),
         made_up=[benchmark.title for benchmark in benchmarks if benchmark.made_up],
         chapters=chapters,
+        provenance=provenance and _foot(provenance),
         sections=[section for chapter in chapters for section in chapter.sections],
     )
     return list(files)
+
+
+def _foot(provenance: Mapping[str, Any]) -> dict[str, Any]:
+    config = json.dumps(public_config(provenance["config"]), indent=1, ensure_ascii=False)
+    return {**provenance, "digests": list(digest_rows(provenance)), "resolved": config}
 
 
 def _section(results: TaskResults) -> Section:

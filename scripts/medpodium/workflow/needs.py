@@ -38,6 +38,7 @@ _READERS = {
 }
 _OF_MASKS = ("check_truth", "guess", "score")  # which read only tables in other tasks
 _OF_ALL_METHODS = ("rank", "report", "report_cases")
+_ALWAYS_LOCAL = ("download", "fetch_weights", "fetch_detector")  # nodes may have no network
 _NEVER_LOCAL = ("train", "predict", "predict_shard", "run_method", "run_shard", "train_detector")
 
 
@@ -74,9 +75,10 @@ def need_of(
 
 
 def local_rules(rules: Iterable[str], plans: Mapping[str, BenchmarkPlan]) -> list[str]:
-    """Those whose every job is over before a cluster would have started it."""
+    """Those that download, and those whose every job is over before a cluster would start it."""
     needs = {rule: need_of(rule, plans, {}, "cpu") for rule in rules if rule not in _NEVER_LOCAL}
-    return [r for r, n in needs.items() if n.seconds <= _SMALL_SECONDS and n.mb <= _SMALL_MB]
+    small = [r for r, n in needs.items() if n.seconds <= _SMALL_SECONDS and n.mb <= _SMALL_MB]
+    return [*_ALWAYS_LOCAL, *small]
 
 
 def _need(rule: str, plan: BenchmarkPlan, task: str, key: str | None, device: str) -> Need:

@@ -6,7 +6,7 @@ digests of the files' content stand for them.
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -31,6 +31,7 @@ class BenchmarkPlan:
     name: str
     benchmark: Benchmark
     config: Config
+    _submissions: dict[tuple[str, str], dict[str, Any]] = field(default_factory=dict)
 
     @property
     def made_up(self) -> bool:
@@ -65,7 +66,10 @@ class BenchmarkPlan:
 
     def check_files(self) -> None:
         """Read the layout and list the submissions now, so that a fault shows before any job."""
-        _ = self.data.digest, self.submissions
+        _ = self.data.digest
+        for task, entries in self.entries.items():
+            for key in entries:
+                self.submission(task, key)
 
     def splitting(self) -> dict[str, Any]:
         definition = self.benchmark.definition
@@ -112,18 +116,16 @@ class BenchmarkPlan:
         team = method.predictions[0].partition(":")[2]
         return self.work / "demo" / "submissions" / task / (team if masks else f"{team}.csv")
 
-    @cached_property
-    def submissions(self) -> dict[tuple[str, str], dict[str, Any]]:
-        """What scoring depends on beside its input files, by task and entry."""
-        return {
-            (task, key): {
+    def submission(self, task: str, key: str) -> dict[str, Any]:
+        """What scoring an entry depends on, beside its rule's input files."""
+        if (task, key) not in self._submissions:
+            entry = self.entries[task][key]
+            self._submissions[task, key] = {
                 "digest": self._digest(task, key),
                 "positive": getattr(entry.method, "positive", None),
                 "team": entry.team,
             }
-            for task, entries in self.entries.items()
-            for key, entry in entries.items()
-        }
+        return self._submissions[task, key]
 
     def _digest(self, task: str, key: str) -> str:
         """A digest of the files of ready-made predictions that the task reads."""
@@ -155,7 +157,7 @@ class BenchmarkPlan:
             "task": self.task(task).outline("covariate"),
             "source_task": self.task(sources[0][0]).outline(),
             "sources": [(*each, self.entries[each[0]][each[1]].name) for each in sources],
-            "submissions": [self.submissions[source] for source in sources],
+            "submissions": [self.submission(*source) for source in sources],
             "folds": self.folds,
         }
 

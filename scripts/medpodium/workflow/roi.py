@@ -24,6 +24,16 @@ class RoiPlan:
         return [f"{self.plan.work}/detector/weights.safetensors"] if self.roi.boxes else []
 
     @property
+    def fetched(self) -> list[str]:
+        """The note on weights from the hub, if it takes any."""
+        is_remote = (self.roi.source or "").startswith(HUB)
+        return [f"{self.plan.work}/detector/fetched.json"] if is_remote else []
+
+    @property
+    def weights(self) -> list[str]:
+        return self.fetched + self.trained
+
+    @property
     def training(self) -> dict[str, Any]:
         return self.roi.model_dump(include={"size", "steps", "threads"})
 

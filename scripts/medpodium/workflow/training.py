@@ -60,6 +60,14 @@ def inference(plan: BenchmarkPlan, task: str, key: str) -> dict[str, Any]:
     }
 
 
+def fetched(plan: BenchmarkPlan, task: str, key: str) -> list[str]:
+    """The note on an entry's weights from the hub, if it starts from any."""
+    method = plan.entries[task][key].method
+    if not isinstance(method, Network) or method.start == "none" or is_file(method.start):
+        return []
+    return [f"{plan.folder(task, key)}/fetched.json"]
+
+
 def sources(plan: BenchmarkPlan) -> dict[str, dict[str, dict[str, str | None]]]:
     """Each network's keys that may hold paths, by task and entry."""
     return {

@@ -54,8 +54,7 @@ def encoder_of(network: nn.Module) -> nn.Module | None:
 
 def start_file(design: Architecture, task_name: str, channels: int) -> Path | None:
     """The file of weights to start from, downloaded if need be. None is a random start."""
-    usual = "published" if design.takes_encoder else "none"
-    source = design.weights or design.encoder_weights or usual
+    source = design.start
     if source == "none":
         return None
     if is_file(source):

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from medpodium.config.tasks import Segmentation
-from medpodium.data.table import scored_cases
+from medpodium.data.table import Shard, scored_cases
 from medpodium.io.digests import ABSENT, UNREADABLE, digest_of
 from medpodium.io.errors import InputError
 from medpodium.io.tables import load_table
@@ -27,19 +27,8 @@ def run_method(
 ) -> None:
     """Fill `folder`, whatever the method does. Only cases without a kept answer are run."""
     store, listed = folder.with_name("kept"), _list_cases(method, job, scored_cases(cases))
-    distinct = {case.key: case for case in listed.values() if isinstance(case, Case)}
-    kept.forget_others(store, distinct)
-    outcomes: dict[str, Outcome] = {
-        key: record
-        for key in distinct
-        if (record := kept.recall(store, key)) and record.seconds <= method.seconds_per_case
-    }
-    print(f"{len(outcomes):,} of {len(distinct):,} answers are kept from before.", flush=True)
-    # The order does not depend on the other cases, so any slice of this list could run apart.
-    waiting = sorted(distinct.keys() - outcomes, key=lambda key: digest_of(job.seed, key))
-    if waiting:
-        new = [distinct[key] for key in waiting]
-        outcomes |= ask_all(method, job, new, store, warn, proven=bool(outcomes))
+    kept.forget_others(store, {case.key for case in listed.values() if isinstance(case, Case)})
+    outcomes = _outcomes(method, job, listed, store, warn)
     by_name = {
         n: outcomes[case.key] if isinstance(case, Case) else case for n, case in listed.items()
     }
@@ -48,6 +37,47 @@ def run_method(
         if isinstance(case, Case) and _has_files(job, by_name[name]):
             kept.copy_files(store, case.key, folder, name)
     _hand_in(method, job, by_name, folder)
+
+
+def run_shard(
+    method: OutsideMethod,
+    job: Job,
+    cases: pd.DataFrame,
+    shard: Shard,
+    folder: Path,
+    warn: Callable[[str], None] = print,
+) -> None:
+    """Keep some of the answers beside `folder`, for `run_method` to find."""
+    listed = _list_cases(method, job, scored_cases(cases))
+    # By key, so that two cases of one image never run, and write, at once.
+    own = {
+        name: case
+        for name, case in listed.items()
+        if isinstance(case, Case) and case.number % shard.total == shard.number
+    }
+    _outcomes(method, job, own, folder.with_name("kept"), warn)
+
+
+def _outcomes(
+    method: OutsideMethod,
+    job: Job,
+    listed: Mapping[str, Case | Failure],
+    store: Path,
+    warn: Callable[[str], None],
+) -> dict[str, Outcome]:
+    """Each case's outcome by its key, from `store` or else from the method."""
+    distinct = {case.key: case for case in listed.values() if isinstance(case, Case)}
+    outcomes: dict[str, Outcome] = {
+        key: record
+        for key in distinct
+        if (record := kept.recall(store, key)) and record.seconds <= method.seconds_per_case
+    }
+    print(f"{len(outcomes):,} of {len(distinct):,} answers are kept from before.", flush=True)
+    waiting = sorted(distinct.keys() - outcomes, key=lambda key: digest_of(job.seed, key))
+    if waiting:
+        new = [distinct[key] for key in waiting]
+        outcomes |= ask_all(method, job, new, store, warn, proven=bool(outcomes))
+    return outcomes
 
 
 def _list_cases(method: OutsideMethod, job: Job, cases: pd.DataFrame) -> dict[str, Case | Failure]:
