@@ -138,6 +138,7 @@ def through_snakemake(folder: Path, kind: str) -> np.ndarray:
     options = ["--cores", "2", "--directory", str(folder), "--configfile", str(folder / "my.yaml")]
     snakemake = str(ROOT / ".venv" / "bin" / "snakemake")
     timed([snakemake, "results/eyes/cases.csv", *options], ROOT)
+    options += ["--allowed-rules", "note_environment", "run_method"]
     return timed([snakemake, f"results/work/eyes/tasks/t/methods/{kind}/{kind}", *options], ROOT)
 
 
