@@ -58,3 +58,19 @@ def test_a_measurements_score_is_one_less_the_relative_error_of_what_is_known():
     outputs = torch.tensor([[10 * math.log(1.2), 7]])
     scores = Measure(Measurement(truth=["a", "b"])).scores(outputs, torch.tensor([[0, math.nan]]))
     assert scores.tolist() == pytest.approx([0.8])
+
+
+@pytest.mark.parametrize("term", ["cross_entropy", "focal", "dice", "case_dice"])
+def test_ignored_pixels_are_as_if_cut_out(term):
+    partial = Segment(Segmentation(labels={1: "", 2: ""}, ignore_label=9), Path())
+    whole, weighted = segment(2), replace(PLAIN, balance="weights", loss=(term,))
+    targets = torch.tensor([[0, 1, 2, 0, 3, 3], [1, 1, 0, 0, 3, 3]])
+    logits = torch.randn(2, 3, 6, generator=torch.Generator().manual_seed(0), requires_grad=True)
+    partial.adapt(targets.numpy(), weighted)
+    whole.adapt(targets.numpy()[:, :4], weighted)
+    found = partial.loss(logits, targets, weighted)
+    found.backward()
+    assert found.item() == pytest.approx(loss(whole, logits[..., :4], targets[:, :4], term))
+    assert logits.grad[..., :4].all() and not logits.grad[..., 4:].any()
+    assert partial.scores(logits, targets).equal(whole.scores(logits[..., :4], targets[:, :4]))
+    assert loss(partial, logits, torch.full_like(targets, 3), term) == 0

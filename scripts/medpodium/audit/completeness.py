@@ -51,11 +51,11 @@ def unfit_images(cases: pd.DataFrame, name: str, skipped: pd.DataFrame) -> Itera
 
 
 def shared_names(cases: pd.DataFrame, name: str) -> Iterator[Finding]:
-    """Name each case that gave up its name to one of a private test set."""
+    """Name each case that gave up its name to one of a test set that is named apart."""
     tested = cases["split"] == "test"
     for case in cases["case"][cases["case"].str.endswith(RENAMED) & ~tested]:
         detail = (
-            "The private test set has a case of the same name. The two count as different cases, "
+            "The test set has a case of the same name. The two count as different cases, "
             "unless their images or their patients are the same."
         )
         yield Finding("shared_name", "info", name, case, "", detail)

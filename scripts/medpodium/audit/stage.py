@@ -4,7 +4,7 @@ from itertools import islice
 
 import pandas as pd
 
-from medpodium.audit import completeness, leaks
+from medpodium.audit import completeness, given_folds, leaks
 from medpodium.audit.findings import Finding, tabulate
 from medpodium.audit.folds import deal, strata_of
 from medpodium.audit.relatives import join_groups, pictures_of
@@ -13,6 +13,7 @@ from medpodium.config.definition import Evaluation
 from medpodium.config.tasks import AnyTask, Task
 from medpodium.data.table import COLUMNS, DIGESTS, SCORED_SPLITS
 from medpodium.io.errors import InputError
+from medpodium.io.nnunet import KEPT_FROM
 
 _DECIDED = ["group", "split", "fold", "used", "reason"]
 
@@ -32,7 +33,8 @@ def audit(
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The tables `cases.csv` and `audit.csv`, given the two tables of the search for copies."""
     inventory = inventory.sort_values(["task", "case", "split"], ignore_index=True)
-    cases = _with_splits(_with_relatives(inventory, copies, skipped), splitting)
+    cases, has_folds = _with_relatives(inventory, copies, skipped), KEPT_FROM in inventory
+    cases = given_folds.adopt(cases, inventory) if has_folds else _with_splits(cases, splitting)
     audited, findings = [], []
     for name, task in sorted(splitting.tasks.items()):
         listed = cases[cases["task"] == name]
@@ -47,8 +49,10 @@ def audit(
         ]
         if splitting.evaluation == "test_set":  # drawn splits are the same in all tasks
             findings += leaks.cross_task(cases, name)
-    decided = pd.concat(audited)[_DECIDED]
-    table = decided.join(inventory.drop(columns=["group", "split"]))
+        if has_folds:
+            findings += given_folds.findings(own, name)
+    decided = pd.concat(audited)[_DECIDED + [KEPT_FROM] * has_folds]
+    table = decided.join(inventory.drop(columns=decided.columns, errors="ignore"))
     further = [column for column in table if column not in COLUMNS + DIGESTS]
     return table[COLUMNS + further + DIGESTS], tabulate(findings)
 

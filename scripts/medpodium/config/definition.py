@@ -1,5 +1,6 @@
 """A benchmark's definition: its layout, its model input and its tasks."""
 
+import re
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, PositiveInt, model_validator
@@ -8,7 +9,7 @@ from medpodium.config.base import FOLDER_NAMES, ONE_OR_MANY, Settings
 from medpodium.config.download import Download
 from medpodium.config.tasks import Segmentation, Task
 
-Layout = Literal["table", "erdes", "qata", "hrdc", "feta"]
+Layout = Literal["table", "erdes", "qata", "hrdc", "feta", "nnunet"]
 Modality = Literal["photo", "xray", "fundus", "ultrasound", "volume"]
 Evaluation = Literal["test_set", "cross_validation", "holdout"]
 Size = Annotated[list[Annotated[PositiveInt, Field(le=4096)]], ONE_OR_MANY, Field(min_length=1)]
@@ -26,6 +27,7 @@ _KINDS_OF_LAYOUT = {
     "hrdc": ["classification"],
     "qata": ["classification", "segmentation"],
     "feta": ["segmentation", "measurement"],
+    "nnunet": ["segmentation"],
 }
 
 
@@ -43,7 +45,7 @@ class Definition(Settings):
     title: str
     """The benchmark's name in the report."""
     layout: Layout = "table"
-    """The reader of the data folder."""
+    """The reader of the data folder. [`nnunet`](nnunet.md) needs no other key but `title`."""
     cases: str | None = None
     """For the layout `table`, the CSV file of cases. Its paths start at its own folder. With an
     archive or `download` as `data`, the file of that name in it."""
@@ -52,12 +54,18 @@ class Definition(Settings):
     """Where `data: download` finds the data."""
     modality: Modality
     """The kind of image, which chooses the preprocessing. `ultrasound` means clips."""
+    channels: list[str] = []
+    """For the layout `nnunet`, a name for each of an image's files. By default `channel_names`."""
+    patient_pattern: str | None = None
+    """For the layout `nnunet`, a regular expression that finds the patient in a case's name."""
     input_size: Size | None = None
     """The size of the model input: frames or slices if any, height, width."""
     evaluation: Evaluation | None = None
     """What is scored. By default the test set if `cases` has a `split` column, else all cases."""
-    folds: Folds = 5
-    """The number of folds of `cross_validation`."""
+    folds: Annotated[int, Field(ge=1, le=100)] = 5
+    """The number of folds of `cross_validation`: at least 2, unless `folds_file` gives them."""
+    folds_file: str | None = Field(default=None, exclude=True)  # a path, so never dumped
+    """For the layout `nnunet`, its `splits_final.json`, if that lies in no usual place."""
     test_share: Annotated[float, Field(gt=0, lt=1)] = 0.2
     """The share of cases that `holdout` draws for its test set."""
     citation: str = ""
@@ -88,4 +96,22 @@ class Definition(Settings):
         segments = any(isinstance(task, Segmentation) for task in self.tasks.values())
         if segments and self.modality == "ultrasound":
             raise ValueError("clips cannot be segmented. For still pictures use modality 'xray'.")
+        return self
+
+    @model_validator(mode="after")
+    def _nnunet_keys_suit(self) -> Self:
+        ignores = any(getattr(task, "ignore_label", None) for task in self.tasks.values())
+        if ignores and not all(isinstance(task, Segmentation) for task in self.tasks.values()):
+            raise ValueError("'ignore_label' is for benchmarks whose tasks are all segmentations")
+        for key in ("channels", "patient_pattern", "folds_file"):
+            if getattr(self, key) and self.layout != "nnunet":
+                raise ValueError(f"'{key}' is for the layout 'nnunet'")
+        if len(self.channels) > 1 and self.modality not in ("volume", "xray"):
+            raise ValueError("an image of several files needs the modality 'volume' or 'xray'")
+        if self.folds < 2 and not self.folds_file:
+            raise ValueError("'folds' must be 2 or more")
+        try:
+            re.compile(self.patient_pattern or "")
+        except re.error as error:
+            raise ValueError(f"'patient_pattern' is no regular expression: {error}") from error
         return self

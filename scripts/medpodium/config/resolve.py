@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from medpodium.config import files, paths
+from medpodium.config import files, nnunet, paths
 from medpodium.config.base import require_choice
 from medpodium.config.definition import Definition
 from medpodium.config.derived import Derived
@@ -87,13 +87,16 @@ def _at(place: str) -> Iterator[None]:
 def _resolve(name: str, run: BenchmarkRun, built_in: Path, place: str) -> Benchmark:
     with _at(place):
         path = _definition_path(name, run, built_in)
-        definition = _read_definition(path, run.split)
+        definition = _read_definition(path, run)
         data = locate_data(run, definition)
         definition = with_private_test(definition, data)
         changes = run.model_dump(include={"folds", "input_size"}, exclude_none=True)
         changes["evaluation"] = choose_evaluation(run, definition)
         if run.folds and changes["evaluation"] != "cross_validation":
             raise ValueError("'folds' has no effect here, since a test set is scored")
+        if run.folds not in (None, definition.folds) and data.folds_file:
+            raise ValueError(f"'folds' has no effect here, since {data.folds_file} gives them")
+        changes["folds_file"] = definition.folds_file  # which no dump holds
         if run.roi and definition.modality != "ultrasound":
             raise ValueError("'roi' crops ultrasound clips, and this benchmark has none")
     tasks = {}
@@ -169,9 +172,9 @@ def _definition_path(name: str, run: BenchmarkRun, built_in: Path) -> Path:
     return Path(run.definition)
 
 
-def _read_definition(path: Path, split: str | None) -> Definition:
-    content = files.read_yaml(path, paths.DEFINITION_PATHS)
-    definition = files.validate(Definition, content, str(path))
+def _read_definition(path: Path, run: BenchmarkRun) -> Definition:
+    content = nnunet.complete(files.read_yaml(path, paths.DEFINITION_PATHS), run, path.parent)
+    split, definition = run.split, files.validate(Definition, content, str(path))
     if not definition.splits:
         if split:
             raise ValueError(f"{definition.title} has no choice of 'split'")

@@ -31,6 +31,7 @@ class DataSource:
     origin: Path | Download | None  # a path is that of a folder, an archive or a table of cases
     test: Path | None = None
     made_up: bool = False
+    folds_file: Path | None = None
 
 
 def locate_data(run: DataSettings, definition: Definition) -> DataSource:
@@ -40,7 +41,8 @@ def locate_data(run: DataSettings, definition: Definition) -> DataSource:
         return DataSource(None, made_up=True)
     origin = _origin(run, definition)
     if not run.test:
-        return DataSource(origin)
+        folds_file = Path(definition.folds_file) if definition.folds_file else None
+        return DataSource(origin, folds_file=folds_file)
     test = _existing("test", Path(run.test), table=bool(definition.cases))
     if isinstance(origin, Path) and origin.samefile(test):
         if run.data:

@@ -92,7 +92,8 @@ class BaseTask(Protocol):
 
     def outline(self, *further: str) -> dict[str, object]:
         """The fields that say what is predicted. A job that gets no others outlasts their edits."""
-        return self.model_dump(include={"kind", "truth", "classes", "labels", *further})
+        fields = {"kind", "truth", "classes", "labels", "ignore_label", *further}
+        return self.model_dump(include=fields)
 
     @model_validator(mode="after")
     def _metrics_suit_the_kind(self) -> Self:
@@ -168,6 +169,8 @@ class Segmentation(BaseTask):
     """Each label's number and name. 0 is the background."""
     regions: dict[str, Annotated[list[PositiveInt], Field(min_length=1)]] = {}
     """Named unions of labels. Where given, they are scored in place of the labels."""
+    ignore_label: PositiveInt | None = None
+    """The label of voxels whose truth is not known. They are neither scored nor learnt from."""
     rank_by: MetricNames = ["dice"]
     metrics: MetricNames = ["dice", "iou", "hd95"]
     tolerance_mm: PositiveFloat | None = None
@@ -181,6 +184,8 @@ class Segmentation(BaseTask):
             raise ValueError("surface_dice needs 'tolerance_mm'")
         if self.regions and any(each.euler_anatomy for each in self.protocols.values()):
             raise ValueError("'euler_anatomy' is given by label, so cannot go with 'regions'")
+        if self.ignore_label in self.labels:
+            raise ValueError(f"the 'ignore_label' {self.ignore_label} is also one of the 'labels'")
         for members in self.regions.values():
             for label in members:
                 require_choice("label", str(label), map(str, self.labels))

@@ -10,9 +10,9 @@ import pandas as pd
 from medpodium.config.base import Settings
 from medpodium.config.definition import Layout
 from medpodium.config.tasks import Segmentation, Task
-from medpodium.data import erdes, feta, finding, hrdc, own, private, qata
-from medpodium.data.table import BLANK_MASK, NO_FILE, below
-from medpodium.io.digests import ABSENT, digest_files
+from medpodium.data import erdes, feta, finding, hrdc, nnunet, own, private, qata
+from medpodium.data.table import BLANK_MASK, NO_FILE, OTHER_CHANNELS, below, channel_files
+from medpodium.io.digests import ABSENT, UNREADABLE, digest_files, digest_of
 from medpodium.io.errors import FileError
 
 _READERS = {"erdes": erdes.read, "qata": qata.read, "hrdc": hrdc.read, "feta": feta.read}
@@ -29,6 +29,7 @@ class Source(Settings):
     required: list[str]
     table: str = ""  # the name of the table of cases, where it has to be found in a folder
     splits_drawn: bool = False  # whether a table found so must have no splits of its own
+    reading: nnunet.Reading | None = None
 
 
 def take_inventory(data: Path | None, source: Source, test: Path | None = None) -> pd.DataFrame:
@@ -84,6 +85,8 @@ def _list_packed_table(folder: Path, source: Source, is_test: bool) -> pd.DataFr
 def _read_tasks(data: Path, source: Source, is_test: bool) -> dict[str, pd.DataFrame]:
     if source.layout == "table":
         return own.read(data, source.tasks)
+    if source.reading:
+        return dict.fromkeys(source.tasks, nnunet.read(data, source.reading))
     read = (_PRIVATE_READERS if is_test else _READERS)[source.layout]
     tables = {}
     for name, task in source.tasks.items():
@@ -100,8 +103,20 @@ def _with_digests(cases: pd.DataFrame, folder: Path, tasks: Mapping[str, Task]) 
     segmented = [name for name, task in tasks.items() if isinstance(task, Segmentation)]
     is_file = cases["task"].isin(segmented) & ~cases["truth"].str.startswith(BLANK_MASK)
     names = {*cases["image"].unique(), *cases["truth"][is_file].unique()} - {""}
-    digests = digest_files(folder, sorted(names)) | {"": ABSENT}
-    return cases.assign(
+    images = channel_files(cases) if OTHER_CHANNELS in cases else []
+    digests = digest_files(folder, sorted(names.union(*images))) | {"": ABSENT}
+    cases = cases.assign(
         image_digest=cases["image"].map(digests),
         truth_digest=cases["truth"].map(digests).where(is_file, NO_FILE),
     )
+    if images:
+        cases[["image", "image_digest"]] = [_whole_image(files, digests) for files in images]
+    return cases
+
+
+def _whole_image(files: list[str], digests: Mapping[str, str]) -> tuple[str, str]:
+    """The first channel, and a digest of all. One that is lacking stands for the image instead."""
+    for name in files:
+        if digests[name] in (ABSENT, UNREADABLE):
+            return name, digests[name]
+    return files[0], digest_of([digests[name] for name in files])

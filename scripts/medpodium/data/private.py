@@ -17,13 +17,13 @@ def only_tested(cases: pd.DataFrame) -> pd.DataFrame:
 def join_sets(public: pd.DataFrame, private: pd.DataFrame) -> pd.DataFrame:
     """One inventory, in which all public cases are for training, or validation if they were."""
     public = public.assign(split=public["split"].where(public["split"] == "val", "train"))
-    names = _new_names(public["case"], private["case"])
+    names = new_names(public["case"], private["case"])
     public["case"] = public["case"].map(names).fillna(public["case"])
     both = pd.concat([below(DATA, public), below(TEST, private)], ignore_index=True)
     return both.fillna("")
 
 
-def _new_names(public: pd.Series, private: pd.Series) -> dict[str, str]:
+def new_names(public: pd.Series, private: pd.Series) -> dict[str, str]:
     """Two sets may each count from 1. Predictions name test cases, so the others give way."""
     tested = set(map(_key, private.unique()))
     taken, names = tested | set(map(_key, public.unique())), {}

@@ -11,10 +11,14 @@ from typing import NamedTuple
 import pandas as pd
 
 from medpodium.io.errors import InputError, suggestion
+from medpodium.io.nnunet import KEPT_FROM
 from medpodium.io.tables import load_table
 
 COLUMNS = ["task", "case", "group", "split", "fold", "used", "reason", "image", "truth"]
-RESERVED = ["task", "fold", "used", "reason", "truth"]  # refused as names of users' columns
+# Where channels lie in files of their own, `image` is the first, and this column has the rest.
+OTHER_CHANNELS, BETWEEN_CHANNELS = "other_channels", "|"
+# Refused as names of users' columns.
+RESERVED = ["task", "fold", "used", "reason", "truth", OTHER_CHANNELS, KEPT_FROM]
 DIGESTS = ["image_digest", "truth_digest"]
 MEASURED = "truth_"
 SCORED_SPLITS = ("test", "cv")
@@ -49,7 +53,19 @@ class Shard(NamedTuple):
 
 def training_cases(cases: pd.DataFrame, fold: int) -> pd.DataFrame:
     """The cases that the model of one fold may learn from. A test set has the one fold 0."""
-    return cases.drop(scored_cases(cases, fold).index)
+    known = cases.drop(scored_cases(cases, fold).index)
+    if KEPT_FROM not in known:
+        return known
+    return known[~known[KEPT_FROM].str.contains(rf"\b{fold}\b")]
+
+
+def channel_files(cases: pd.DataFrame) -> list[list[str]]:
+    """For each row the files of its image, in the order of their channels."""
+    others = cases[OTHER_CHANNELS] if OTHER_CHANNELS in cases else [""] * len(cases)
+    return [
+        [image, *rest.split(BETWEEN_CHANNELS)] if rest else [image]
+        for image, rest in zip(cases["image"], others, strict=True)
+    ]
 
 
 def measurements(cases: pd.DataFrame, names: list[str]) -> pd.DataFrame:
@@ -73,13 +89,18 @@ def below(folder: str, cases: pd.DataFrame) -> pd.DataFrame:
         return paths.where((paths == "") | paths.str.startswith("/"), f"{folder}/" + paths)
 
     truth = cases["truth"].where(cases["truth_digest"] == NO_FILE, moved(cases["truth"]))
+    if OTHER_CHANNELS in cases:
+        others = (
+            BETWEEN_CHANNELS.join(str(Path(folder, name)) for name in files[1:])
+            for files in channel_files(cases)
+        )
+        cases = cases.assign(**{OTHER_CHANNELS: list(others)})
     return cases.assign(image=moved(cases["image"]), truth=truth)
 
 
 def require_subgroups(names: list[str], cases: pd.DataFrame) -> None:
-    further = [
-        name for name in cases if name not in COLUMNS + DIGESTS and not name.startswith(MEASURED)
-    ]
+    own = COLUMNS + DIGESTS + RESERVED
+    further = [name for name in cases if name not in own and not name.startswith(MEASURED)]
     for name in names:
         if name not in further:
             hint = (

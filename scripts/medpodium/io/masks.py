@@ -30,6 +30,17 @@ def read_mask(path: Path, labels: Sequence[int] | None = None) -> Volume:
         raise FileError(path, str(error)) from error
 
 
+def read_known(
+    path: Path, labels: Sequence[int], ignore_label: int | None
+) -> tuple[Volume, np.ndarray | None]:
+    """`read_mask` with the ignore label as background, and where the mask has any other."""
+    if ignore_label is None:
+        return read_mask(path, labels), None
+    mask = read_mask(path, [*labels, ignore_label])
+    known = mask.voxels != ignore_label
+    return Volume(mask.voxels * known, mask.grid), known
+
+
 def write_mask(path: Path, voxels: np.ndarray, grid: Grid) -> None:
     """Write labels in the format that the suffix names. In a picture, 0 and 1 are 0 and 255."""
     labels = array_to_labels(voxels)

@@ -2,13 +2,14 @@
 
 import re
 import unicodedata
-from collections.abc import Container
+from collections.abc import Container, Mapping
 from pathlib import Path
 
 import pandas as pd
 
 from medpodium.io.errors import FileError
 from medpodium.io.folders import PICTURE_SUFFIXES, VOLUME_SUFFIXES, list_files, stem
+from medpodium.io.nnunet import KEPT_FROM, answers_among, fold_of
 
 MASK_SUFFIXES = (*PICTURE_SUFFIXES, *VOLUME_SUFFIXES)
 _BIDS_MASK = re.compile(r"(sub-[^_]+(?:_ses-[^_]+)?)(?:_.*)?_dseg")
@@ -35,15 +36,22 @@ def find_masks(folder: Path) -> dict[str, Path]:
 
 
 def match_masks(
-    folder: Path, keys: Container[str] | None = None
+    folder: Path, keys: Container[str] | None = None, folds: Mapping[str, str] | None = None
 ) -> tuple[dict[str, Path], list[str]]:
-    """`find_masks` for some cases only, and the names of the masks that belong to none of them."""
-    names = list_files(folder, MASK_SUFFIXES)
+    """`find_masks` for some cases only, and the names of the masks that belong to none of them.
+
+    Of an nnU-Net trainer's folder only `fold_*/validation` counts. Where `folds` gives each key's
+    fold, a mask in that of another belongs to no case, and is named from `fold_` on.
+    """
+    names = answers_among(folder, list_files(folder, MASK_SUFFIXES))
     bids = [name for name in names if "_dseg" in name and _BIDS_MASK.fullmatch(stem(name))]
     found: dict[str, str] = {}
     extra = []
     for name in bids or names:
         key = case_key(name)
+        if folds and names[name] not in (None, folds.get(key, names[name])):
+            extra.append(printable(f"fold_{names[name]}/validation/{Path(name).name}"))
+            continue
         if keys is not None and key not in keys:
             extra.append(printable(name))
             continue
@@ -59,7 +67,12 @@ def masks_by_case(folder: Path, cases: pd.DataFrame) -> tuple[dict[str, Path], l
     for twice in keys["case"][keys["case"].duplicated()]:
         raise FileError(folder, f"cannot tell two cases apart, which both match files as '{twice}'")
     namings = [keys[column] for column in keys if keys[column].is_unique]
-    masks, extra = match_masks(folder, set().union(*namings))
+    folds = None
+    if KEPT_FROM in cases:  # folds that were drawn here say nothing of a trainer's own
+        folds = {k: n for own in namings for k, n in zip(own, cases["fold"], strict=True)}
+    masks, extra = match_masks(folder, set().union(*namings), folds)
+    if cases["truth"].str.contains("labelsTs/").any():
+        _require_test_masks(folder, [*map(str, masks.values()), *extra])
     owners = ({key: case for case, key in naming.items() if key in masks} for naming in namings)
     best, *others = sorted(owners, key=len, reverse=True)
     for other in others:
@@ -71,7 +84,22 @@ def masks_by_case(folder: Path, cases: pd.DataFrame) -> tuple[dict[str, Path], l
                 "like the other's file. Give the cases other names, or their files' own.",
             )
     unused = [path.name for key, path in masks.items() if key not in best]
-    return {case: masks[key] for key, case in best.items()}, sorted(map(case_key, extra + unused))
+    rest = (name if _is_misplaced(name, folds) else case_key(name) for name in extra + unused)
+    return {case: masks[key] for key, case in best.items()}, sorted(rest)
+
+
+def _is_misplaced(name: str, folds: Mapping[str, str] | None) -> bool:
+    return bool(folds and fold_of(name) and case_key(name) in folds)
+
+
+def _require_test_masks(folder: Path, names: list[str]) -> None:
+    """Test cases may be named like training cases, whose masks must not pass for theirs."""
+    if any(map(fold_of, names)):
+        raise FileError(
+            folder,
+            "holds a trainer's validation masks, but labelsTs is scored. Give the masks of "
+            "imagesTs, or add 'evaluation: cross_validation' to the definition.",
+        )
 
 
 def require_utf8(path: Path | str) -> None:

@@ -13,7 +13,7 @@ import pandas as pd
 
 from medpodium.config.tasks import AnyTask, Classification, Segmentation
 from medpodium.io.grids import Grid, Volume, align
-from medpodium.io.masks import read_mask
+from medpodium.io.masks import read_known
 from medpodium.io.submitted import save_failures
 from medpodium.models.answers import class_row, load_chances, save_segmentation, save_table
 from medpodium.models.members import Member
@@ -28,7 +28,7 @@ def combine(members: Sequence[Member], vote: bool, task: AnyTask, folder: Path) 
     if isinstance(task, Segmentation):
         answered = [set(member.masks) for member in members]
         for case in sorted(set.intersection(*answered)):
-            _combine_masks(members, weights, vote, case, sorted(task.labels), folder)
+            _combine_masks(members, weights, vote, case, task, folder)
     else:
         if isinstance(task, Classification):
             tables = [member.classes() for member in members]
@@ -82,10 +82,11 @@ def _combine_masks(
     weights: Sequence[int],
     vote: bool,
     case: str,
-    labels: list[int],
+    task: Segmentation,
     folder: Path,
 ) -> None:
-    masks = [read_mask(member.masks[case], labels) for member in members]
+    labels = sorted(task.labels)
+    masks = [read_known(member.masks[case], labels, task.ignore_label)[0] for member in members]
     grid = masks[0].grid
     totals = np.zeros((len(labels) + 1, *grid.shape), np.float32)
     for member, mask, weight in zip(members, masks, weights, strict=True):

@@ -1,5 +1,6 @@
 """What a network learns for each kind of task: its targets, its loss, and how it answers."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -21,6 +22,7 @@ from medpodium.preprocess.window import Window
 
 Case = Mapping[str, str]
 _FOCAL_ALPHA, _FOCAL_GAMMA = 0.25, 2
+_LEAST_WEIGHT = 1e-20  # of a batch, all of which may be ignored
 
 
 class Objective(nn.Module, ABC):
@@ -61,6 +63,7 @@ class _Classes(Objective):
 
     weight: torch.Tensor
     balance: float
+    ignores = False  # whether some targets are `outputs`, which is no class: the truth is not known
 
     def __init__(self, classes: int) -> None:
         super().__init__()
@@ -70,22 +73,28 @@ class _Classes(Objective):
     def adapt(self, targets: np.ndarray, recipe: Recipe) -> None:
         self.weight.fill_(1)
         if recipe.balance == "weights":
-            counts = sum(np.bincount(np.ravel(each), minlength=self.outputs) for each in targets)
+            bins = self.outputs
+            counts = sum(np.bincount(np.ravel(each), minlength=bins)[:bins] for each in targets)
             self.weight.copy_(torch.from_numpy(np.maximum(counts, 1) ** -self.balance))
 
     def loss(self, outputs: torch.Tensor, targets: torch.Tensor, recipe: Recipe) -> torch.Tensor:
         targets = targets.long().reshape(len(targets), -1)
         logs = outputs.reshape(len(outputs), self.outputs, -1).log_softmax(1)
+        if self.ignores:  # such a pixel becomes certain background, and weighs nothing
+            known = targets < self.outputs
+            certain = logs.new_tensor([0] + [-math.inf] * (self.outputs - 1))[:, None]
+            targets, logs = targets * known, torch.where(known[:, None], logs, certain)
         right = logs.gather(1, targets[:, None])[:, 0]
-        weights = self.weight[targets]
+        weights = self.weight[targets] * known if self.ignores else self.weight[targets]
+        mass = weights.sum().clamp(min=_LEAST_WEIGHT)
         total = logs.new_zeros(())
         for term in recipe.loss:
             if term == "cross_entropy":
-                total = total - (weights * right).sum() / weights.sum()
+                total = total - (weights * right).sum() / mass
             elif term == "focal":
                 alpha = torch.where(targets > 0, _FOCAL_ALPHA, 1 - _FOCAL_ALPHA)
                 focus = alpha * (1 - right.exp()) ** _FOCAL_GAMMA
-                total = total - (weights * focus * right).sum() / weights.sum()
+                total = total - (weights * focus * right).sum() / mass
             else:
                 parts = self._dice_parts(targets, right.exp(), logs.exp().sum(2))
                 shared, sizes = parts if term == "case_dice" else parts.sum(1)
@@ -132,6 +141,8 @@ class Segment(_Classes):
     def __init__(self, task: Segmentation, data: Path) -> None:
         super().__init__(len(task.labels) + 1)
         self.labels, self.data = sorted(task.labels), data
+        self.ignored = [task.ignore_label] if task.ignore_label else []
+        self.ignores = bool(self.ignored)
 
     def target(self, case: Case, window: Window, size: Sequence[int]) -> np.ndarray:
         kind = np.min_scalar_type(self.outputs)
@@ -142,20 +153,23 @@ class Segment(_Classes):
             grid_of(self.data / case["image"], window.source_shape),
         )
         try:
-            mask = align(read_mask(path, self.labels), grid)
+            mask = align(read_mask(path, self.labels + self.ignored), grid)
         except WrongGrid as error:
             raise FileError(path, f"does not lie on its image, which has {grid}") from error
         small = resize_labels(window.cut(mask), size)
-        return np.searchsorted([0, *self.labels], small).astype(kind)
+        numbers = np.searchsorted([0, *self.labels], small)
+        return np.where(np.isin(small, self.ignored), self.outputs, numbers).astype(kind)
 
     def scarce(self, targets: np.ndarray) -> list[tuple[np.ndarray, int]]:
         """Only cases with a finding. A stray empty mask must not become half of the training."""
-        rows = np.flatnonzero([mask.any() for mask in targets])
+        rows = np.flatnonzero([(mask % self.outputs).any() for mask in targets])
         return [(rows, max(len(targets) - 2 * len(rows), 0))] if len(rows) else []
 
     def scores(self, outputs: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
         """The mean Dice of the labels. One that neither mask has counts as 1."""
         found, targets = outputs.max(1).indices.flatten(1), targets.long().flatten(1)
+        if self.ignores:
+            found, targets = found * (targets < self.outputs), targets % self.outputs
         right = (found == targets).float()
         predicted = self._by_label(found, torch.ones_like(right))
         shared, sizes = self._dice_parts(targets, right, predicted)

@@ -1,5 +1,6 @@
 """A network with the task and the inputs that it is for, as training and inference both need it."""
 
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -11,6 +12,7 @@ from medpodium.config.base import Settings
 from medpodium.config.definition import Modality
 from medpodium.config.tasks import Task
 from medpodium.io.digests import digest_of
+from medpodium.io.tables import load_table
 from medpodium.models.devices import use_channels_last
 from medpodium.models.networks.build import build_network
 from medpodium.models.networks.parts import Shape
@@ -45,8 +47,11 @@ class Trainee(Settings):
         paths = {"design": params["design"] | sources, "data": data, "index": index}
         return cls.model_validate(params | paths)
 
-    @property
+    @cached_property
     def channels(self) -> int:
+        """The index of the inputs has their number, where each channel is a file."""
+        if self.index.is_file() and len(given := load_table(self.index).get("channels", [])):
+            return int(given[0])
         return 3 if self.modality in ("photo", "fundus") else 1
 
     @property

@@ -52,10 +52,11 @@ def _label_counts(
     if isinstance(task, Classification):
         return pd.get_dummies(cases["truth"].astype(int))
     labels = [0, *sorted(task.labels)]
+    allowed = [*labels[1:], *filter(None, [task.ignore_label])]
 
     def count(truth: str) -> np.ndarray:
         shape = blank_shape(truth)
-        mask = np.zeros(shape, np.uint8) if shape else read_mask(data / truth, labels[1:]).voxels
+        mask = np.zeros(shape, np.uint8) if shape else read_mask(data / truth, allowed).voxels
         return np.bincount(mask.ravel(), minlength=labels[-1] + 1)[labels]
 
     counts = {truth: count(truth) for truth in cases["truth"].unique()}

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from medpodium.io.channels import read_channels
 from medpodium.io.images import read_picture
 from medpodium.preprocess.fundus import find_field
 from medpodium.preprocess.prepared import Crop, Prepared
@@ -15,6 +16,13 @@ def prepare_xray(path: Path, size: Sequence[int]) -> Prepared:
     """Grey, and stretched to `size` as QaTa-COV19's own images are."""
     grey = read_picture(path, colour=False)
     return Prepared(resize(grey, size)[None], Crop.whole(Window.whole(grey.shape)))
+
+
+def prepare_greys(path: Path, size: Sequence[int], others: Sequence[Path]) -> Prepared:
+    """One grey picture for each channel, all stretched to `size`."""
+    greys = [channel.voxels for channel in read_channels([path, *others])]
+    values = np.stack([resize(grey, size) for grey in greys])
+    return Prepared(values, Crop.whole(Window.whole(greys[0].shape)))
 
 
 def prepare_photo(path: Path, size: Sequence[int]) -> Prepared:

@@ -1,37 +1,57 @@
 """Model inputs from MRI and other volumes: a cube round the anatomy, in one orientation."""
 
 from collections.abc import Sequence
+from itertools import chain, repeat
 from pathlib import Path
 
 import numpy as np
 
+from medpodium.io.channels import read_channels
 from medpodium.io.errors import FileError
 from medpodium.io.grids import upright
-from medpodium.io.volumes import read_volume
 from medpodium.preprocess.prepared import Crop, Prepared
 from medpodium.preprocess.window import Window, resize
 
 _FAINTEST = 0.05  # of the way from the background to bright tissue
 _MARGIN = 0.03  # of the anatomy's size, on each side
+# CT has a unit, and so one scale for all scans. Soft tissue gets half of it.
+_HOUNSFIELD, _CT_SHADES = (-1000, -200, 300, 1500), (0, 0.25, 0.75, 1)
+_CT_BODY = -500
 
 
-def prepare_volume(path: Path, size: Sequence[int]) -> Prepared:
-    """Crop by the image alone. The background becomes 0 and the median of the anatomy 0.5."""
-    volume = read_volume(path)
-    if volume.voxels.ndim != 3:
-        raise FileError(path, f"has {volume.voxels.ndim} dimensions, where three are expected")
-    values = np.nan_to_num(volume.voxels.astype(np.float32), copy=False, posinf=0, neginf=0)
+def prepare_volume(
+    path: Path, size: Sequence[int], others: Sequence[Path] = (), names: Sequence[str] = ()
+) -> Prepared:
+    """Crop by the image alone, round what any channel shows. `others` are the further channels."""
+    channels, anatomy = [], np.zeros((), bool)
+    for volume, name in zip(read_channels([path, *others]), chain(names, repeat("")), strict=False):
+        grid = volume.grid
+        if volume.voxels.ndim != 3:
+            raise FileError(path, f"has {volume.voxels.ndim} dimensions, where three are expected")
+        values = np.nan_to_num(volume.voxels.astype(np.float32), copy=False, posinf=0, neginf=0)
+        shown, scale = _level_ct(values) if name.casefold() == "ct" else _level(values)
+        anatomy = anatomy | shown if channels else shown
+        channels.append((values, np.float32(scale)))
+    found = bool(anatomy.any())
+    start, stop = _bounds(anatomy) if found else ([0, 0, 0], list(grid.shape))
+    window = Window.square_around(grid.shape, start, stop, grid.steps, *upright(grid))
+    cubes = [resize(window.cut(values), size) * scale for values, scale in channels]
+    return Prepared(np.stack(cubes).clip(0, 4), Crop(window, start, stop, found))
+
+
+def _level(values: np.ndarray) -> tuple[np.ndarray, float]:
+    """Shift the background to 0. Give the anatomy, and the scale that makes its median 0.5."""
     values -= _background(values)
     signal = values[values > 0]
     anatomy = values > (_FAINTEST * np.percentile(signal, 99) if signal.size else 0)
-    found = bool(signal.size)
-    start, stop = _bounds(anatomy) if found else ([0, 0, 0], list(values.shape))
-    window = Window.square_around(
-        values.shape, start, stop, volume.grid.steps, *upright(volume.grid)
-    )
-    scale = 0.5 / float(np.median(values[anatomy])) if found else 1
-    cube = resize(window.cut(values), size) * np.float32(scale)
-    return Prepared(cube.clip(0, 4)[None], Crop(window, start, stop, found))
+    return anatomy, 0.5 / float(np.median(values[anatomy])) if signal.size else 1
+
+
+def _level_ct(values: np.ndarray) -> tuple[np.ndarray, float]:
+    anatomy = values > _CT_BODY
+    for plane in values:
+        plane[:] = np.interp(plane, _HOUNSFIELD, _CT_SHADES)
+    return anatomy, 1
 
 
 def _background(values: np.ndarray) -> float:

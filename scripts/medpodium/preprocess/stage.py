@@ -8,11 +8,12 @@ from pathlib import Path
 import pandas as pd
 
 from medpodium.config.definition import Modality
+from medpodium.data.table import channel_files
 from medpodium.io.digests import ABSENT, digest_of
 from medpodium.io.errors import FileError, InputError
 from medpodium.io.tables import write_table
 from medpodium.preprocess.clips import prepare_clip
-from medpodium.preprocess.pictures import prepare_fundus, prepare_photo, prepare_xray
+from medpodium.preprocess.pictures import prepare_fundus, prepare_greys, prepare_photo, prepare_xray
 from medpodium.preprocess.prepared import Crop, Prepared, load_crop
 from medpodium.preprocess.scans import prepare_volume
 
@@ -21,7 +22,6 @@ _RECIPES: dict[Modality, Callable[..., Prepared]] = {
     "xray": prepare_xray,
     "fundus": prepare_fundus,
     "ultrasound": prepare_clip,
-    "volume": prepare_volume,
 }
 
 
@@ -34,10 +34,12 @@ def prepare_cases(
     code: str,
     cores: int,
     globes: pd.DataFrame | None = None,
+    channels: Sequence[str] = (),
 ) -> pd.DataFrame:
     """Fill the folder of `index` with inputs, list them there, and give `preprocessing.csv`.
 
     `globes` holds the detector's box for each `image_digest`, where the clips are raw.
+    `channels` names an image's files, where the data does.
     """
     if (cases["image_digest"] == ABSENT).all():
         example = cases["image"].max()
@@ -48,16 +50,22 @@ def prepare_cases(
     digests = list(images["image_digest"])
     options = [{}] * len(digests) if globes is None else _cropping(globes, digests)
     names = [
-        f"{digest_of(digest, modality, input_size, code, *option.items())}.npz"
+        f"{digest_of(digest, modality, input_size, code, *option.items(), *channels)}.npz"
         for digest, option in zip(digests, options, strict=True)
     ]
-    recipes = (partial(_RECIPES[modality], size=input_size, **option) for option in options)
+    others = ([data / name for name in files[1:]] for files in channel_files(images))
+    recipes = (
+        partial(_recipe(modality, further, channels), size=input_size, **option)
+        for further, option in zip(others, options, strict=True)
+    )
     _clear(index.parent, keep=set(names))
     with ThreadPoolExecutor(cores) as pool:
         sources = (data / image for image in images["image"])
         targets = (index.parent / name for name in names)
         crops = pd.DataFrame(pool.map(_prepare, recipes, sources, targets), digests)
     listing = pd.DataFrame({"image_digest": digests, "input": names}, digests)
+    if len(channels) > 1:
+        listing["channels"] = len(channels)
     write_table(listing[crops["status"] != "unreadable"], index)
     columns = ["x0", "y0", "x1", "y1", *(["z0", "z1"] if modality == "volume" else [])]
     crops = crops.reindex(columns=["status", *columns, "detail"])
@@ -67,6 +75,14 @@ def prepare_cases(
         .assign(image=cases["image"])
         .sort_values("case", kind="stable")
     )
+
+
+def _recipe(
+    modality: Modality, others: Sequence[Path], names: Sequence[str]
+) -> Callable[..., Prepared]:
+    if modality == "volume":
+        return partial(prepare_volume, others=others, names=names)
+    return partial(prepare_greys, others=others) if others else _RECIPES[modality]
 
 
 def _cropping(globes: pd.DataFrame, digests: Sequence[str]) -> list[dict[str, object]]:

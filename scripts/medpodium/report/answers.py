@@ -16,6 +16,12 @@ _COUNTED = {
         "cases from patients in another split",
     ),
     "shared_case": ("case listed in two splits", "cases listed in two splits"),
+    "shared_name": ("training case named like a test case", "training cases named like test cases"),
+    "across_folds": (
+        "case whose image or patient is also outside its fold",
+        "cases whose image or patient is also outside their fold",
+    ),
+    "no_fold": ("case that no fold scores", "cases that no fold scores"),
     "label_conflict": ("image with two labels", "images with two labels"),
     "cross_task": (
         "test case that another task learns from",

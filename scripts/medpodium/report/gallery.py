@@ -13,8 +13,8 @@ from medpodium.config.tasks import AnyTask, Segmentation, parse_task
 from medpodium.data.table import blank_shape, scored_cases
 from medpodium.io.digests import ABSENT
 from medpodium.io.errors import InputError
-from medpodium.io.grids import Volume
-from medpodium.io.masks import read_mask
+from medpodium.io.grids import Volume, align
+from medpodium.io.masks import read_known
 from medpodium.io.matching import masks_by_case
 from medpodium.io.tables import load_table
 from medpodium.models.answers import load_chances
@@ -151,6 +151,8 @@ class Gallery:
             before = self._plain("Before", row, list(row[["x0", "y0", "x1", "y1"]]))
             is_clip = self.description["definition"]["modality"] == "ultrasound"
             values = load_prepared(inputs / row["input"]).values
+            if len(self.description["definition"].get("channels", [])) > 1:
+                values = values[:1]
             after = Panel("After", pictures.model_input(values, is_clip))
         lines = [row["detail"]] if row["detail"] else []
         return Exhibit(_STATUSES[row["status"]], row["case"], lines, [before, after])
@@ -178,11 +180,14 @@ class Gallery:
 
     def _overlays(self, row: pd.Series, predicted: Path, task: Segmentation) -> list[Panel]:
         labels = sorted(task.labels)
-        prediction = read_mask(predicted, labels)
+        prediction, known = read_known(predicted, labels, task.ignore_label)[0], None
         if blank_shape(row["truth"]):
             reference = Volume(np.zeros_like(prediction.voxels), prediction.grid)
         else:
-            reference = read_mask(Path(self.locations["data"], row["truth"]), labels)
+            path = Path(self.locations["data"], row["truth"])
+            reference, known = read_known(path, labels, task.ignore_label)
+        if known is not None:  # show what is scored
+            prediction = Volume(align(prediction, reference.grid) * known, reference.grid)
         try:
             return pictures.overlays(self._image(row), reference, prediction, labels)
         except InputError:  # an image that is damaged, or on another grid than its mask

@@ -38,6 +38,7 @@ class MaskScoring:
     regions: Mapping[str, Sequence[int]] = field(default_factory=dict)
     tolerance: float | None = None
     guessed: bool = False  # `labels` are a guess, so must not sway how a reference is read
+    ignore_label: int | None = None
 
     def __post_init__(self) -> None:
         if not self.labels or not self.metrics:
@@ -48,6 +49,8 @@ class MaskScoring:
         for name, members in self.regions.items():
             if not members or not set(members) <= set(self.labels):
                 raise InputError(f"Region '{name}' must join some of {list(self.labels)}.")
+        if self.ignore_label in self.labels:
+            raise InputError(f"{self.ignore_label} is the ignore label, so it cannot be scored.")
         _require_metrics(self.metrics, self.tolerance)
 
     @classmethod
@@ -58,6 +61,7 @@ class MaskScoring:
         metrics: Sequence[str],
         regions: Mapping[str, Sequence[int]] | None,
         tolerance: float | None,
+        ignore_label: int | None = None,
     ) -> Self:
         """Score the `labels` and `regions` that a user names, or else every label `found`.
 
@@ -69,7 +73,7 @@ class MaskScoring:
                 raise InputError(f"'{name}' is the name of both a label and a region.")
             named[name] = list(members)
         known = dict.fromkeys(chain(sorted(found), *named.values()))
-        return cls(list(known) or [1], metrics, named, tolerance)
+        return cls(list(known) or [1], metrics, named, tolerance, ignore_label=ignore_label)
 
     @cached_property
     def scored(self) -> dict[str, list[int]]:
@@ -103,13 +107,18 @@ def _require_metrics(metrics: Sequence[str], tolerance: float | None) -> None:
 
 
 def compare(
-    reference: Volume, prediction: np.ndarray, scoring: MaskScoring
+    reference: Volume, prediction: np.ndarray, scoring: MaskScoring, known: np.ndarray | None = None
 ) -> tuple[list[str], list[float]]:
-    """Each region's status, and the values region by region and metric by metric."""
+    """Each region's status, and the values region by region and metric by metric.
+
+    Voxels that are not `known` are background in the reference. They become so in the prediction,
+    and are left out of the counts.
+    """
     regions = list(scoring.scored.values())
-    prediction = np.ascontiguousarray(prediction)
+    total = prediction.size if known is None else int(np.count_nonzero(known))
+    prediction = np.ascontiguousarray(prediction if known is None else prediction * known)
     counts = count_overlap(reference.voxels, prediction, regions)
-    values = [overlap_metrics(*sizes, prediction.size) for sizes in counts]
+    values = [overlap_metrics(*sizes, total) for sizes in counts]
     if not _FROM_COUNTS.issuperset(scoring.names):
         from medpodium.score.shapes import ShapeScorer  # only these metrics need the compiler
 

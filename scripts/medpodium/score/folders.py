@@ -9,10 +9,11 @@ from pathlib import Path
 import pandas as pd
 
 from medpodium.config.metrics import DEFAULT_MASK_METRICS, FAILURES
+from medpodium.io import nnunet
 from medpodium.io.errors import FileError
 from medpodium.io.labels import labels_in
 from medpodium.io.masks import read_mask
-from medpodium.io.matching import MASK_SUFFIXES, find_masks, match_masks
+from medpodium.io.matching import MASK_SUFFIXES, case_key, find_masks, match_masks
 from medpodium.score.comparison import MaskScoring
 from medpodium.score.segmentation import describe_references, score_methods
 from medpodium.score.summary import summarise
@@ -48,6 +49,7 @@ def score_folders(
 
     `labels`, `metrics`, `regions` and `tolerance` are as in `score_arrays`, except that by default
     every label of any reference is scored. `progress` is told the cases done and their total.
+    An nnU-Net data set's masks bring its labels or regions, its ignore label and its folds.
 
     Raises:
         InputError: An argument, a folder or a reference is bad. A bad prediction raises nothing.
@@ -61,22 +63,47 @@ def score_folders(
         raise FileError(Path(reference), f"holds no mask ({', '.join(MASK_SUFFIXES)})")
     if not isinstance(predictions, Mapping):
         predictions = {method_name(predictions): predictions}
-    matched = {name: match_masks(Path(folder), references) for name, folder in predictions.items()}
+    home = nnunet.dataset_around(Path(reference))
+    folds = _folds(home, Path(reference), references) if home else None
+    matched = {
+        name: match_masks(Path(folder), references, folds) for name, folder in predictions.items()
+    }
     methods = {name: files for name, (files, _) in matched.items()}
+    score = partial(score_methods, references, methods, cores=cores, progress=progress)
 
-    # As a rule the first reference with any label has them all, which saves reading each twice.
-    # If another has more, or is broken, scoring stops there, and then all of them are looked at.
-    scoring = choose(next(filter(None, (find_labels([p], named) for p in references.values())), []))
-    try:
-        scores = score_methods(references, methods, replace(scoring, guessed=True), cores, progress)
-    except FileError:
-        scoring = choose(find_labels(references.values(), named, cores))
-        scores = score_methods(references, methods, scoring, cores, progress)
+    if home:
+        dataset = nnunet.read_dataset(home)
+        usual = None if labels or regions else dataset.regions
+        scoring = choose(
+            dataset.labels, regions=usual or regions, ignore_label=dataset.ignore_label
+        )
+        scores = score(scoring)
+    else:
+        # As a rule the first reference with any label has them all, which saves reading each twice.
+        # If another has more, or is broken, scoring stops there, and all of them are looked at.
+        found = (find_labels([path], named) for path in references.values())
+        scoring = choose(next(filter(None, found), []))
+        try:
+            scores = score(replace(scoring, guessed=True))
+        except FileError:
+            scoring = choose(find_labels(references.values(), named, cores))
+            scores = score(scoring)
 
     failed = scores.loc[scores["status"].isin(FAILURES), "case"].unique()
     described = describe_references({case: references[case] for case in failed}, scoring, cores)
     ignored = {name: extra for name, (_, extra) in matched.items()}
     return FolderScores(scores, summarise(scores, described), ignored)
+
+
+def _folds(home: Path, reference: Path, cases: Iterable[str]) -> dict[str, str]:
+    """Each case's fold in an nnU-Net data set, if that is known. A test case has none."""
+    nowhere = dict.fromkeys(cases, "")
+    if method_name(reference) == "labelsTs":
+        return nowhere
+    if path := nnunet.find_splits(home):
+        places = nnunet.read_splits(path)[1]
+        return nowhere | {case_key(case): place.fold for case, place in places.items()}
+    return {}
 
 
 def method_name(folder: Folder) -> str:

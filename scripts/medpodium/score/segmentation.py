@@ -14,7 +14,7 @@ from medpodium.io.errors import FileError
 from medpodium.io.grids import Grid, Volume, WrongGrid, align
 from medpodium.io.images import picture_shape
 from medpodium.io.labels import resize_labels, strangers_in
-from medpodium.io.masks import read_mask
+from medpodium.io.masks import read_known, read_mask
 from medpodium.score.comparison import MaskScoring, compare
 from medpodium.score.overlap import count_overlap
 from medpodium.score.predictions import NO_PREDICTION
@@ -35,6 +35,7 @@ class BlankReference:
 
 
 Reference = Path | BlankReference
+Truth = tuple[Volume, np.ndarray | None]  # a reference, and where it is not ignored
 
 
 class Outcome(NamedTuple):
@@ -97,8 +98,8 @@ def describe_references(
 ) -> pd.DataFrame:
     """Read and check every reference, and give its `case, label, size, total, diagonal`.
 
-    `size` counts the label's pixels and `total` the grid's. `diagonal` is the distance that an
-    empty mask gets.
+    `size` counts the label's pixels and `total` all that are not ignored. `diagonal` is the
+    distance that an empty mask gets.
     """
     described = map_cases(partial(_describe, scoring), list(references.values()), cores)
     rows = [(case, *row) for case, own in zip(references, described, strict=True) for row in own]
@@ -106,33 +107,38 @@ def describe_references(
 
 
 def _describe(scoring: MaskScoring, reference: Reference) -> list[tuple[str, int, int, float]]:
-    truth = _read_reference(reference, scoring)
+    truth, known = _read_reference(reference, scoring)
+    total = truth.voxels.size if known is None else int(np.count_nonzero(known))
     counts = count_overlap(truth.voxels, truth.voxels, list(scoring.scored.values()))
     return [
-        (name, size, truth.voxels.size, truth.grid.diagonal)
+        (name, size, total, truth.grid.diagonal)
         for name, (size, _, _) in zip(scoring.scored, counts, strict=True)
     ]
 
 
-def _read_reference(reference: Reference, scoring: MaskScoring) -> Volume:
+def _read_reference(reference: Reference, scoring: MaskScoring) -> Truth:
     if isinstance(reference, BlankReference):
-        return Volume(np.zeros(reference.shape, np.uint8), Grid(tuple(reference.shape)))
+        return Volume(np.zeros(reference.shape, np.uint8), Grid(tuple(reference.shape))), None
     if not scoring.guessed or 255 in scoring.labels:
-        return read_mask(reference, scoring.labels)
+        return read_known(reference, scoring.labels, scoring.ignore_label)
     truth = read_mask(reference, None)
     if strangers_in(truth.voxels, scoring.labels):
         raise FileError(reference, "has labels beyond those guessed")
-    return truth
+    return truth, None
 
 
 def _score_case(scoring: MaskScoring, job: tuple[Reference, list[Path | None]]) -> list[Outcome]:
     reference, paths = job
-    truth = _read_reference(reference, scoring)
-    return [_score_prediction(reference, truth, path, scoring) for path in paths]
+    truth, known = _read_reference(reference, scoring)
+    return [_score_prediction(reference, truth, known, path, scoring) for path in paths]
 
 
 def _score_prediction(
-    reference: Reference, truth: Volume, path: Path | None, scoring: MaskScoring
+    reference: Reference,
+    truth: Volume,
+    known: np.ndarray | None,
+    path: Path | None,
+    scoring: MaskScoring,
 ) -> Outcome:
     def failure(status: str, detail: str) -> Outcome:
         regions = len(scoring.scored)
@@ -142,7 +148,7 @@ def _score_prediction(
     if path is None:
         return failure("missing", NO_PREDICTION)
     try:
-        prediction = read_mask(path, scoring.labels)
+        prediction, _ = read_known(path, scoring.labels, scoring.ignore_label)
     except FileError as error:
         return failure("unreadable", f"{path.name} {error.cause}")
     if isinstance(reference, BlankReference):
@@ -151,7 +157,7 @@ def _score_prediction(
         voxels = align(prediction, truth.grid)
     except WrongGrid as error:
         return failure("wrong_grid", f"{path.name} {error}")
-    return Outcome(truth.grid.unit, *compare(truth, voxels, scoring))
+    return Outcome(truth.grid.unit, *compare(truth, voxels, scoring, known))
 
 
 def _fit_to_control(prediction: Volume, control: BlankReference) -> Volume:

@@ -11,7 +11,8 @@ from medpodium.config import metrics as catalogue
 from medpodium.config.tasks import AnyTask, Classification, Measurement, Segmentation
 from medpodium.data.table import Shard, measurements, scored_cases
 from medpodium.io.errors import FileError, some
-from medpodium.io.matching import masks_by_case
+from medpodium.io.matching import case_key, masks_by_case
+from medpodium.io.nnunet import fold_of
 from medpodium.io.submitted import BAD_ARCHIVE, load_failures
 from medpodium.score.classification import score_classes
 from medpodium.score.kept import Memory, references_of, score_new
@@ -22,6 +23,8 @@ from medpodium.score.segmentation import (
     describe_references,
     score_cases,
 )
+
+_MISPLACED = "lies in another fold's folder than splits_final.json gives the case"
 
 
 def describe_truth(task: AnyTask, cases: pd.DataFrame, data: Path, cores: int) -> pd.DataFrame:
@@ -65,13 +68,20 @@ def score_method(
             raise
         scores, extra = score(None)  # a broken reference raises again
         scores = scores.assign(status="unreadable", detail=f"{error.path.name} {error.cause}")
-    scores = with_causes(scores, causes)
+    misplaced = [name for name in extra if fold_of(name)]
+    scores = with_causes(with_causes(scores, causes), _misplacements(misplaced))
     failed = scores[scores["status"].isin(catalogue.FAILURES)]
     if len(failed) == len(scores) and not submission.team:
         raise FileError(submission.predictions, _explain_total_failure(failed, extra))
     ignored = pd.DataFrame({"case": extra, "status": "extra", "detail": "is not a scored case"})
+    ignored["detail"] = ignored["detail"].mask(ignored["case"].isin(misplaced), _MISPLACED)
     problems = pd.concat([failed[["case", "status", "detail"]].drop_duplicates(), ignored])
     return scores.drop(columns="detail"), problems
+
+
+def _misplacements(names: list[str]) -> pd.DataFrame:
+    details = pd.Series({case_key(name): f"{name} {_MISPLACED}" for name in names}, dtype=str)
+    return details.to_frame("detail").assign(status="missing")
 
 
 def _score(
@@ -120,7 +130,9 @@ def _scoring(task: Segmentation, metrics: Sequence[str]) -> MaskScoring:
     names = [name for name in catalogue.MASK if name in metrics]
     if set(metrics) & set(catalogue.POOLED):
         names += catalogue.PIXEL_COUNTS
-    return MaskScoring(sorted(task.labels), names, task.regions, task.tolerance_mm)
+    return MaskScoring(
+        sorted(task.labels), names, task.regions, task.tolerance_mm, ignore_label=task.ignore_label
+    )
 
 
 def _explain_total_failure(failed: pd.DataFrame, extra: list[str]) -> str:

@@ -17,6 +17,7 @@ from medpodium.data.store import Store, cache_folder, read_record
 from medpodium.data.table import require_subgroups
 from medpodium.io.archives import is_archive
 from medpodium.io.digests import digest_of, digest_path
+from medpodium.io.nnunet import read_splits
 
 _NOTES = Path(".snakemake/sources")
 
@@ -106,7 +107,22 @@ class DataPlan:
         if definition.cases and not all(path.is_file() for path in self.paths.values()):
             source["table"] = Path(definition.cases).name
             source["splits_drawn"] = definition.evaluation != "test_set"
+        if definition.layout == "nnunet":
+            source["reading"] = self._nnunet_reading
         return source
+
+    @cached_property
+    def _nnunet_reading(self) -> dict[str, Any]:
+        """The folds come as they are, since their file may lie outside the data."""
+        definition, folds_file = self.benchmark.definition, self.benchmark.data.folds_file
+        folds, places = read_splits(folds_file) if folds_file else (0, {})
+        return {
+            "channels": len(definition.channels),
+            "with_test": definition.evaluation == "test_set",
+            "patient_pattern": definition.patient_pattern,
+            "places": {case: list(place) for case, place in places.items()},
+            "folds": folds,
+        }
 
     @cached_property
     def digest(self) -> str:

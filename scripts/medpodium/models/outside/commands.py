@@ -68,6 +68,12 @@ class CommandRunner(Runner[Visit]):
             feta = _lay_out_as_feta(case, folder)
             output = feta["output_seg" if segments else "output_biom"]
             return Visit(folder, feta["t2w_image"], output, feta, grid)
+        if case.channels:  # named as nnU-Net reads and writes them
+            suffix = blind_suffix(case.image)
+            copies = [Path(f"{stem}_{n:04}{suffix}") for n in range(len(case.channels))]
+            for channel, copy in zip(case.channels, copies, strict=True):
+                copy_blind(channel, copy)
+            return Visit(folder, copies[0], folder / "output" / (stem.name + suffix), {}, grid)
         copy = stem.with_name(stem.name + blind_suffix(case.image))
         copy_blind(case.image, copy)
         suffix = ".csv" if not segments else ".nii.gz" if is_volume(copy) else ".png"

@@ -5,6 +5,7 @@ import numpy as np
 
 from medpodium.config.definition import Modality
 from medpodium.config.wiring import Wiring
+from medpodium.io.channels import read_channels
 from medpodium.io.errors import FileError
 from medpodium.io.grids import Grid
 from medpodium.io.images import read_picture
@@ -23,6 +24,8 @@ def for_class(case: Case, modality: Modality) -> tuple[np.ndarray, View]:
         values, view = _prepared(case)
         return (values / np.float32(255) if values.dtype == np.uint8 else values), view
     values, view = _raw(case, modality, colour=True)
+    if len(case.channels) > 1:
+        return np.ascontiguousarray(np.moveaxis(values, -1, 0)), view
     if modality == "volume":
         return values[..., 0], view
     rows = values.reshape(-1, *values.shape[-2:])  # a clip's frames, one below the other
@@ -42,7 +45,11 @@ def for_onnx(case: Case, modality: Modality, wiring: Wiring) -> tuple[np.ndarray
     planes = np.moveaxis(values, -1, 0).astype(np.float32, order="C")
     if values.dtype == np.uint8:
         planes /= 255
-    if wiring.channels != "grey":
+    if len(case.channels) > 1:  # they are no colours, so none may be mixed or dropped
+        if (len(planes), wiring.channels) != (3, "rgb"):
+            cause = f"has {len(planes)} channels, and the model takes '{wiring.channels}'"
+            raise FileError(case.image, cause)
+    elif wiring.channels != "grey":
         planes = planes.repeat(3, 0) if len(planes) == 1 else planes
         planes = planes[::-1] if wiring.channels == "bgr" else planes
     elif len(planes) == 3:
@@ -78,7 +85,11 @@ def _prepared(case: Case) -> tuple[np.ndarray, View]:
 
 def _raw(case: Case, modality: Modality, colour: bool) -> tuple[np.ndarray, View]:
     """The values, with a last axis for the channels."""
-    if modality == "volume":
+    if len(case.channels) > 1:
+        channels = list(read_channels(case.channels))
+        values, grid = np.stack([each.voxels for each in channels], -1), channels[0].grid
+        values = values.astype(np.float32, copy=False) if modality == "volume" else values
+    elif modality == "volume":
         volume = read_volume(case.image)
         if volume.voxels.ndim != 3:
             raise FileError(case.image, f"has {volume.voxels.ndim} dimensions, and not three")

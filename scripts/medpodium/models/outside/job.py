@@ -35,6 +35,7 @@ class Case(NamedTuple):
     image: Path
     prepared: Path | None
     age: str
+    channels: tuple[Path, ...] = ()  # all the image's files, where they are numbered as nnU-Net's
 
     @property
     def number(self) -> int:

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from medpodium.config.tasks import Segmentation
-from medpodium.data.table import Shard, scored_cases
+from medpodium.data.table import OTHER_CHANNELS, Shard, channel_files, scored_cases
 from medpodium.io.digests import ABSENT, UNREADABLE, digest_of
 from medpodium.io.errors import InputError
 from medpodium.io.tables import load_table
@@ -92,13 +92,16 @@ def _list_cases(method: OutsideMethod, job: Job, cases: pd.DataFrame) -> dict[st
     settings = [job.digest, job.task.outline(), job.modality, job.is_feta]
     listed: dict[str, Case | Failure] = {}
     columns = cases[["case", "image", "image_digest"]].assign(age=cases[AGE] if tells_age else "")
-    for name, image, digest, age in columns.to_numpy():
+    for (name, image, digest, age), files in zip(columns.values, channel_files(cases), strict=True):
+        channels = tuple(job.data / each for each in files) if OTHER_CHANNELS in cases else ()
         path, prepared = job.data / image, inputs.get(digest)
         if digest in (ABSENT, UNREADABLE) or (method.needs_inputs and not prepared):
             listed[name] = Failure("was not tried, since the image is missing or unreadable")
         else:
             shown = [prepared and prepared.name, path.suffix.lower(), reconstruction(path), age]
-            listed[name] = Case(digest_of(settings, digest, shown), path, prepared, age)
+            listed[name] = Case(
+                digest_of(settings, digest, shown, len(channels)), path, prepared, age, channels
+            )
     return listed
 
 
