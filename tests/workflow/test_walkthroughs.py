@@ -45,7 +45,7 @@ def test_twenty_teams_are_all_ranked_or_reported_and_no_broken_one_gains(challen
     for team in ("team01", "team13", "cut_short", "incomplete"):
         expected = np.mean(list(dice_of(challenge.folder, team)))
         assert board.loc[team, "dice"] == pytest.approx(expected)
-    assert len(list((challenge.results / "cells/teams").iterdir())) == 20
+    assert len(list(challenge.results.glob("cells/teams/*.txt"))) == 20
 
 
 def test_teams_that_skip_a_task_are_left_off_it_and_a_baseline_takes_no_rank(challenge):

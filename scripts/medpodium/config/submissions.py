@@ -123,7 +123,9 @@ class _Entry:
     def method(self, shared: Submissions, setting: Setting) -> Team:
         own = self.path / (self.part(setting.task_name) or "")
         if "command" in shared:
-            return _method(Command, shared, {"command": _for_team(shared["command"], own)})
+            command, further = _for_team(shared["command"], own), shared.get("files", [])
+            files = [str(own), *(further if isinstance(further, list) else [further])]
+            return _method(Command, shared, {"command": command, "files": files})
         files = self.files(setting.task_name, list(setting.benchmark.tasks))
         has_answers = answer_files(files, isinstance(setting.task, Segmentation))
         if any(name.endswith(MODEL_FILE) for name in _models(files)):
@@ -149,7 +151,7 @@ def _models(names: list[str]) -> list[str]:
     return [name for name in names if re.search(r"(^|/)model\.py$|\.(?i:onnx)$", name)]
 
 
-def _method(kind: type[Kind], shared: Submissions, own: dict[str, str]) -> Kind:
+def _method(kind: type[Kind], shared: Submissions, own: dict[str, Any]) -> Kind:
     """A team's settings: its own path, and those of the shared keys that its kind takes."""
     fields = {key: value for key, value in shared.items() if key in keys_of(kind)}
     return validate(kind, fields | own, "submissions")

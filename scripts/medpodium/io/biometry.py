@@ -5,15 +5,13 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from scipy.sparse.csgraph import connected_components
-from scipy.spatial.distance import cdist
 
 from medpodium.io.errors import FileError
 from medpodium.io.masks import read_mask
 from medpodium.io.tables import parse_numbers, read_table
 from medpodium.io.volumes import is_volume
 
-_MOST_VOXELS = 2000  # of one length's two marks
+_MOST_VOXELS = 1000  # of one length's two marks
 
 
 def read_lengths(path: Path, names: Sequence[str]) -> dict[str, str]:
@@ -50,11 +48,13 @@ def _between_landmarks(path: Path, names: Sequence[str]) -> dict[str, str]:
 
 def _length(points: np.ndarray, steps: Sequence[float]) -> str:
     """The distance between two marks' centres. A mark may be one voxel or a small blob."""
+    from scipy.sparse.csgraph import connected_components  # slow to import, and seldom needed
+
     if not len(points):
         return ""
     if len(points) > _MOST_VOXELS:
         return f"{len(points)} marked voxels"
-    count, marks = connected_components(cdist(points, points, "chebyshev") <= 1)
+    count, marks = connected_components(np.abs(points[:, None] - points).max(axis=2) <= 1)
     if count != 2:
         return "1 landmark" if count == 1 else f"{count} landmarks"
     one, other = (points[marks == mark].mean(axis=0) for mark in (0, 1))

@@ -4,9 +4,24 @@ import os
 import sys
 from pathlib import Path
 
+from medpodium.io.folders import whole_file
+
 CONDA = "conda=26.7.3"
 # profiles/default keeps the rules' environments beside it.
 PREFIX = Path("~/.cache/medpodium/conda").expanduser()
+# Snakemake sources bin/activate twice a job, and starting conda takes longer than most jobs do.
+# This sets what conda would, and asks conda where another environment or variables come into it.
+_ACTIVATE = """\
+if [ -d "$1/conda-meta" ] && [ -z "${CONDA_PREFIX:-}" ] &&
+    [ ! -e "$1/conda-meta/state" ] && [ ! -e "$1/etc/conda/env_vars.d" ]; then
+    export CONDA_PREFIX="$1" CONDA_DEFAULT_ENV="$1" CONDA_SHLVL=1 PATH="$1/bin:$PATH"
+    for _script in "$CONDA_PREFIX"/etc/conda/activate.d/*.sh; do
+        [ ! -e "$_script" ] || . "$_script"
+    done
+else
+    . "$(dirname "${BASH_SOURCE:-$0}")/../etc/profile.d/conda.sh" && conda activate "$@"
+fi
+"""
 
 
 async def _install() -> None:
@@ -27,6 +42,9 @@ def install_conda() -> None:
         import asyncio
 
         asyncio.run(_install())
+    if (activate := PREFIX / "bin" / "activate").read_text() != _ACTIVATE:
+        with whole_file(activate) as draft:
+            draft.write_text(_ACTIVATE)
 
 
 def link_conda(folder: Path) -> None:
