@@ -237,6 +237,12 @@ def test_parts_of_a_trainer_can_be_named_but_not_fold_all(data, trainer):
         failed("fold_all/validation")
 
 
+def test_a_trainer_is_not_asked_for_cases_that_no_fold_validates_on(data, trainer):
+    write_json(data / "splits_final.json", SPLITS[:1])
+    summary = score_folders(data / "labelsTr", trainer, metrics=["dice"]).summary
+    assert summary[["cases", "failed"]].to_numpy().tolist() == [[4, 0], [4, 0]]
+
+
 def test_the_majority_is_that_of_the_known_voxels(data, tmp_path):
     mask = np.full(GRID.shape, 3, np.uint8)
     mask[:2], mask[2] = 2, 0

@@ -5,12 +5,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+from PIL import Image
 from torch.nn import functional
 from torchvision.ops import sigmoid_focal_loss
 
 from medpodium.config.recipes import PLAIN
 from medpodium.config.tasks import Classification, Measurement, Segmentation
 from medpodium.models.objectives import Classify, Measure, Segment
+from medpodium.preprocess.window import Window
 
 
 def segment(labels=1):
@@ -74,3 +76,10 @@ def test_ignored_pixels_are_as_if_cut_out(term):
     assert logits.grad[..., :4].all() and not logits.grad[..., 4:].any()
     assert partial.scores(logits, targets).equal(whole.scores(logits[..., :4], targets[:, :4]))
     assert loss(partial, logits, torch.full_like(targets, 3), term) == 0
+
+
+def test_the_ignore_label_becomes_the_target_beyond_all_classes(tmp_path):
+    Image.fromarray(np.uint8([[0, 2], [3, 5]])).save(tmp_path / "mask.png")
+    objective = Segment(Segmentation(labels={2: "", 5: ""}, ignore_label=3), tmp_path)
+    case = {"truth": "mask.png", "image": "image.png"}
+    assert objective.target(case, Window.whole((2, 2)), (2, 2)).tolist() == [[0, 1], [3, 2]]

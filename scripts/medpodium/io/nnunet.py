@@ -107,7 +107,8 @@ def read_splits(path: Path) -> tuple[int, dict[str, Place]]:
     content = _read_json(path)
     if not (content and isinstance(content, list) and all(map(_is_split, content))):
         raise FileError(path, "should be a list of folds, each with names under 'train' and 'val'")
-    trained, folds = [set(split["train"]) for split in content], {}
+    trained = [set(split["train"]) for split in content]
+    folds: dict[str, int] = {}
     for fold, split in enumerate(content):
         for case in split["val"]:
             if case in trained[fold]:

@@ -93,7 +93,8 @@ def _combine_masks(
         chances = None if vote else load_chances(member.predictions, case)
         for number, label in enumerate([0, *labels]):
             values = chances.on_source(number) if chances else mask.voxels == label
-            totals[number] += weight * _onto(grid, Volume(np.float32(values), mask.grid))
+            shares = Volume(np.asarray(values, np.float32), mask.grid)
+            totals[number] += weight * _onto(grid, shares)
     totals /= sum(weights)
     like = members[0].masks[case]
     save_segmentation(folder, case, like, totals, Window.whole(grid.shape), labels)

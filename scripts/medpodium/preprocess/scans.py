@@ -23,7 +23,8 @@ def prepare_volume(
     path: Path, size: Sequence[int], others: Sequence[Path] = (), names: Sequence[str] = ()
 ) -> Prepared:
     """Crop by the image alone, round what any channel shows. `others` are the further channels."""
-    channels, anatomy = [], np.zeros((), bool)
+    channels: list[tuple[np.ndarray, np.float32]] = []
+    anatomy = np.zeros((), bool)
     for volume, name in zip(read_channels([path, *others]), chain(names, repeat("")), strict=False):
         grid = volume.grid
         if volume.voxels.ndim != 3:

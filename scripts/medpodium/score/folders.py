@@ -69,6 +69,10 @@ def score_folders(
         name: match_masks(Path(folder), references, folds) for name, folder in predictions.items()
     }
     methods = {name: files for name, (files, _) in matched.items()}
+    masks = [path.absolute() for files in methods.values() for path in files.values()]
+    if folds and masks and all(nnunet.fold_of(str(path)) for path in masks):
+        # Trainers alone are compared, and none was asked for a case that no fold validates on.
+        references = {case: path for case, path in references.items() if folds[case]}
     score = partial(score_methods, references, methods, cores=cores, progress=progress)
 
     if home:
