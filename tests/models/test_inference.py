@@ -71,6 +71,16 @@ def test_a_case_with_no_readable_image_fails_alone(bench):
     assert list(pd.read_csv(folder / "times.csv")["case"]) == ["c16", "c19"]
 
 
+def test_an_output_that_is_not_finite_is_a_failure_and_no_empty_mask(tmp_path, monkeypatch):
+    bench, keys = blocks(tmp_path), CNN | {"baseline": "small_unet", "epochs": 1}
+    bench.train(**keys)
+    outputs = iter(torch.full((3, 24, 24), value) for value in (0, np.nan, 1, np.inf))
+    monkeypatch.setattr(Inference, "logits", lambda *_: next(outputs).float())
+    folder = bench.predict(**keys)
+    assert sorted(path.stem for path in folder.glob("*.png")) == ["c16", "c18"]
+    assert list(pd.read_csv(folder / "failures.csv")["case"]) == ["c17", "c19"]
+
+
 def test_mirrored_passes_are_turned_back_before_they_are_averaged():
     case, ramp = torch.tensor([[[1.0, 2], [3, 4]]]), torch.tensor([[0.0, 10], [20, 30]])
     both_ways, sideways = Inference(mirrors=[-2, -1]), Inference(mirrors=[-1])

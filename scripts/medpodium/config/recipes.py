@@ -124,7 +124,7 @@ HRDC_FLAIR = Recipe(
 )
 
 TUNED_MASKS = Recipe(
-    epochs=18,
+    epochs=15,
     batch_size=16,
     learning_rate=2e-3,
     optimiser="adamw",
@@ -143,7 +143,7 @@ TUNED_MASKS = Recipe(
     keep="score",
     mixed_precision=True,
     mirror=True,
-    longest_side=128,
+    longest_side=192,
 )
 TUNED_VOLUMES = replace(
     TUNED_MASKS,
@@ -169,7 +169,7 @@ TUNED_CLASSES = replace(
 )
 # The keys of `Architecture` that a tuned recipe sets, by the network's family.
 TUNED_DESIGNS: dict[str, dict[str, object]] = {
-    "decoder": {"decoder": [128, 64, 32, 16]},
+    "decoder": {"decoder": [128, 64, 32]},
     "unet3d": {"width": 16, "depth": 3, "norm": "batch"},
     "unetplusplus3d": {"width": 16, "norm": "batch"},
 }

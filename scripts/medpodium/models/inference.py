@@ -26,6 +26,9 @@ from medpodium.models.trainee import Trainee
 from medpodium.preprocess.window import Window
 
 _ANSWER = "answer.json"  # written last, so it marks a case as done
+_NO_IMAGE = ("missing", "has no image")
+_BAD_IMAGE = ("unreadable", "its image cannot be read")
+_BAD_OUTPUT = ("unreadable", "the network's output is not finite")
 
 
 class Inference(Settings):
@@ -70,10 +73,10 @@ def predict_folds(
             _answer(trainee, inference, path, new, places)
     for outdated in set(kept.glob("*")) - set(places.values()):
         shutil.rmtree(outdated)
-    _hand_in(places, folder, as_table=not isinstance(trainee.task, Segmentation))
+    broken = _hand_in(places, folder, as_table=not isinstance(trainee.task, Segmentation))
     unread = cases.drop(readable.index)[["case", "image_digest"]].to_numpy()
-    why = {True: ("missing", "has no image"), False: ("unreadable", "its image cannot be read")}
-    save_failures(folder, {case: why[digest == ABSENT] for case, digest in unread})
+    failures = {case: _NO_IMAGE if digest == ABSENT else _BAD_IMAGE for case, digest in unread}
+    save_failures(folder, failures | dict.fromkeys(broken, _BAD_OUTPUT))
 
 
 def _answer(
@@ -94,18 +97,22 @@ def _answer(
 
     for case, (values, window) in zip(cases, Fetcher(device).ahead(fetch, cases), strict=True):
         began, place = time.perf_counter(), places[case["case"]]
-        row = model.objective.answer(inference.logits(model.network, values), case, window, place)
+        logits = inference.logits(model.network, values)
+        is_sound = logits.isfinite().all()  # else a mask would pass for an empty one
+        row = model.objective.answer(logits, case, window, place) if is_sound else None
         with whole_file(place / _ANSWER) as draft:
             draft.write_text(json.dumps({"row": row, "seconds": time.perf_counter() - began}))
 
 
-def _hand_in(places: Mapping[str, Path], folder: Path, as_table: bool) -> None:
+def _hand_in(places: Mapping[str, Path], folder: Path, as_table: bool) -> set[str]:
+    """Gather the kept answers in `folder`, and give the cases that have none."""
     answers = {case: json.loads((place / _ANSWER).read_text()) for case, place in places.items()}
     save_times(folder, {case: answer["seconds"] for case, answer in answers.items()})
+    rows = {case: answer["row"] for case, answer in answers.items() if answer["row"] is not None}
     if as_table:
-        rows = {case: answer["row"] for case, answer in answers.items()}
         save_table(folder, pd.DataFrame.from_dict(rows, orient="index"))
-        return
-    unwanted = shutil.ignore_patterns(_ANSWER, ".*")  # a killed job leaves hidden drafts
-    for place in places.values():
-        shutil.copytree(place, folder, ignore=unwanted, dirs_exist_ok=True)
+    else:
+        unwanted = shutil.ignore_patterns(_ANSWER, ".*")  # a killed job leaves hidden drafts
+        for case in rows:
+            shutil.copytree(places[case], folder, ignore=unwanted, dirs_exist_ok=True)
+    return set(answers) - set(rows)

@@ -27,6 +27,7 @@ from medpodium.models.schedules import rate_share
 
 CURVE = ["epoch", "training_loss", "validation_loss", "validation_score", "kept"]
 SAVE_EVERY_S = 60.0
+_QUICK_SAVE_S = 3.0  # a state that takes longer to write is saved less often
 Epoch = dict[str, float]
 
 
@@ -79,16 +80,17 @@ class Loop:
         """Go on from `checkpoint` if it exists, keep it up to date, and give the learning curve."""
         if checkpoint.exists():
             self._restore(checkpoint)
-        progress, saved = self._progress, time.monotonic()
+        progress, due = self._progress, time.monotonic() + SAVE_EVERY_S
         self.fetcher = Fetcher(self.device)
         self._set_learning()
         for inputs, targets in self.fetcher.ahead(self._batch, self._steps_left()):
             self._step(inputs, targets)
             if progress.steps % self._epoch_steps == 0:
                 self._close_epoch()
-            if time.monotonic() - saved >= SAVE_EVERY_S:
+            if (began := time.monotonic()) >= due:
                 self._save(checkpoint)
-                saved = time.monotonic()
+                took = time.monotonic() - began
+                due = began + SAVE_EVERY_S * max(1, took / _QUICK_SAVE_S)
         if progress.best_weights:
             self.network.load_state_dict(progress.best_weights)
         kept = progress.best_epoch or self.recipe.epochs

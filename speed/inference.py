@@ -1,0 +1,126 @@
+"""From MP4 files to probabilities with ERDES's `unet3d`, against the published recipe.
+
+    PYTHONPATH=scripts python speed/inference.py [CLIP ...] [--size 96 128 128] [--device cuda]
+
+The published recipe turns every frame into floats, resizes the whole clip, and runs eager PyTorch.
+Our side is the pipeline's own two stages, with their files on disk and the loading of the weights.
+Both have the same random weights. With no clips given, it draws one of the released size.
+"""
+
+import argparse
+import contextlib
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+import av
+import numpy as np
+import pandas as pd
+import torch
+from safetensors.torch import save_file
+from torch import nn
+from torch.nn import functional
+
+from medpodium.config.method import BASELINE_TABLE
+from medpodium.io.tables import load_table
+from medpodium.models.inference import Inference, predict_folds
+from medpodium.models.trainee import Trainee
+from medpodium.phantoms.eye import Finding, draw_eye
+from medpodium.preprocess.stage import prepare_cases
+
+FRAMES, SIDE = 109, 784
+PUBLISHED_BATCH = 4
+
+
+def draw_clip(path: Path) -> Path:
+    clip = draw_eye(np.random.default_rng(0), (FRAMES, SIDE // 4, SIDE // 4), Finding.NORMAL)
+    with av.open(path, "w") as container:
+        stream = container.add_stream("mpeg4", rate=30, width=SIDE, height=SIDE)
+        for grey in clip:
+            frame = av.VideoFrame.from_ndarray(grey, format="gray").reformat(SIDE, SIDE, "yuv420p")
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())
+    return path
+
+
+def published_input(path: Path, size: Sequence[int]) -> torch.Tensor:
+    with av.open(path) as container:
+        frames = np.stack([frame.to_ndarray(format="rgb24") for frame in container.decode(video=0)])
+    grey = torch.from_numpy(frames).float().mean(-1)
+    rows, columns = (max(grey.shape[1:]) - side for side in grey.shape[1:])
+    square = functional.pad(grey, [columns // 2, -(-columns // 2), rows // 2, -(-rows // 2)])
+    return functional.interpolate(square[None, None], size, mode="trilinear")[0] / 255
+
+
+@torch.no_grad()
+def published(network: nn.Module, clips: Sequence[Path], trainee: Trainee) -> np.ndarray:
+    chances = []
+    for first in range(0, len(clips), PUBLISHED_BATCH):
+        batch = [published_input(clip, trainee.size) for clip in clips[first:][:PUBLISHED_BATCH]]
+        chances += network(torch.stack(batch).to(trainee.device)).softmax(1)[:, 1].tolist()
+    return np.array(chances)
+
+
+def ours(weights: Path, clips: Sequence[Path], trainee: Trainee, precision: str) -> np.ndarray:
+    names = [f"{number:06}" for number in range(len(clips))]
+    cases = pd.DataFrame({"case": names, "image_digest": names, "image": map(str, clips)})
+    cases = cases.assign(split="test", fold="")
+    with tempfile.TemporaryDirectory() as scratch:
+        index, folder = Path(scratch, "inputs/index.csv"), Path(scratch, "predictions")
+        prepare_cases(cases, Path(), index, "ultrasound", trainee.size, "", trainee.threads)
+        trainee = trainee.model_copy(update={"index": index})
+        with contextlib.redirect_stdout(None):
+            predict_folds(trainee, Inference(precision=precision), cases, [weights], "", folder)
+        return load_table(folder / BASELINE_TABLE, ["probability"])["probability"].to_numpy()
+
+
+def timed(work: Callable[[], np.ndarray], trainee: Trainee) -> tuple[float, np.ndarray]:
+    """By the processor's clock on one core, which other jobs do not disturb."""
+    alone = (trainee.device, trainee.threads) == ("cpu", 1)
+    clock = time.process_time if alone else time.perf_counter
+    began = clock()
+    chances = work()
+    return clock() - began, chances
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("clips", type=Path, nargs="*")
+    parser.add_argument("--size", type=int, nargs=3, default=[96, 128, 128])
+    parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
+    parser.add_argument("--threads", type=int, default=1)
+    parser.add_argument("--repeats", type=int, default=2, help="how often each clip is run")
+    parser.add_argument("--compile", action="store_true", help="on our side")
+    options = parser.parse_args()
+    trainee = Trainee(
+        design={"baseline": "unet3d"},
+        origin=[],
+        task={"kind": "classification", "classes": ["normal", "rd"]},
+        modality="ultrasound",
+        data=Path(),
+        index=Path(),
+        **{key: getattr(options, key) for key in ("size", "device", "threads", "compile")},
+    )
+    torch.set_num_threads(options.threads)
+    torch.manual_seed(0)
+    model = trainee.build().eval()
+    with tempfile.TemporaryDirectory() as scratch:
+        clips = (options.clips or [draw_clip(Path(scratch, "eye.mp4"))]) * options.repeats
+        save_file(model.state_dict(), weights := Path(scratch, "weights.safetensors"))
+        network = model.network.to(options.device)
+        with torch.no_grad():  # so that neither side pays for starting the libraries
+            network(torch.zeros(1, 1, 16, 32, 32, device=options.device))
+        theirs, expected = timed(partial(published, network, clips, trainee), trainee)
+        print(f"published recipe: {theirs / len(clips):.2f} s a clip")
+        for precision in ("float32", "bfloat16"):
+            seconds, chances = timed(partial(ours, weights, clips, trainee, precision), trainee)
+            print(
+                f"{precision}: {seconds / len(clips):.2f} s a clip, ratio {theirs / seconds:.2f}, "
+                f"probabilities within {np.abs(chances - expected).max():.0e}"
+            )
+
+
+if __name__ == "__main__":
+    main()
