@@ -60,7 +60,8 @@ def predict_folds(
     resumes, and only a case whose image or network changed is run again.
     """
     cases, kept = scored_cases(cases), folder.parent / "kept_answers"
-    readable, places = with_inputs(cases, trainee.index), {}
+    readable = with_inputs(cases, trainee.index)
+    places: dict[str, Path] = {}
     for fold, path in enumerate(weights):
         key = digest_of(trainee.digest, inference.model_dump(), digest_file(path), code)
         asked = scored_cases(readable, fold).to_dict("records")

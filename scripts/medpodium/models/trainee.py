@@ -62,9 +62,9 @@ class Trainee(Settings):
     @property
     def digest(self) -> str:
         """Of all but paths, so that a moved folder keeps its checkpoints."""
-        in_design = {"baseline", "weights", "encoder_weights"}
-        left_out = {"data": True, "index": True, "task": True, "design": in_design}
-        return digest_of(self.model_dump(mode="json", exclude=left_out), self.task.outline())
+        design = self.design.model_dump(exclude={"baseline", "weights", "encoder_weights"})
+        rest = self.model_dump(exclude={"design", "task", "data", "index"})
+        return digest_of(design, self.task.outline(), rest)
 
     def build(self) -> Model:
         """With a random start, on the CPU."""
