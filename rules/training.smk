@@ -52,6 +52,7 @@ rule train:
         mem_mb=memory,
         runtime=minutes,
         gpu=int(DEVICE == "cuda"),
+        local_gpu=gpus.local_gpu(workflow, DEVICE),
     params:
         trainee=lambda wildcards: training.trainee(
             plan_of(wildcards), wildcards.task, wildcards.method, DEVICE
@@ -82,6 +83,7 @@ rule predict:
         mem_mb=memory,
         runtime=minutes,
         gpu=int(DEVICE == "cuda"),
+        local_gpu=gpus.local_gpu(workflow, DEVICE),
     params:
         trainee=lambda wildcards: training.trainee(
             plan_of(wildcards), wildcards.task, wildcards.method, DEVICE

@@ -1,8 +1,22 @@
+import subprocess
 from types import SimpleNamespace
 
 import pytest
 
-from medpodium.workflow.gpus import choose_device, take_turns
+from medpodium.workflow.gpus import choose_device, local_gpu
+from support.workflow import BIN
+
+# A job fails if it finds the other one at work.
+TWO_JOBS = """
+from medpodium.workflow import gpus
+
+gpus.take_turns(workflow)
+
+rule job:
+    output: touch("{name}.done")
+    resources: gpu=1, local_gpu=gpus.local_gpu(workflow, "cuda")
+    shell: "mkdir busy; sleep 1; rmdir busy"
+"""
 
 
 @pytest.fixture
@@ -33,12 +47,17 @@ def test_a_node_with_a_gpu_follows_a_planner_without(smi):
     assert choose_device("auto", False) == "cpu"
 
 
-@pytest.mark.parametrize(
-    ("local", "given", "limits"),
-    [(True, {}, {"gpu": 1}), (True, {"gpu": 3}, {"gpu": 3}), (False, {}, {})],
-)
-def test_only_local_jobs_take_turns_and_only_by_default(local, given, limits):
-    workflow = SimpleNamespace(is_main_process=True, local_exec=local, global_resources=given)
-    workflow.register_resource = given.__setitem__
-    take_turns(workflow)
-    assert given == limits
+@pytest.mark.workflow
+@pytest.mark.parametrize(("options", "meet"), [([], False), (["--resources", "gpu=2"], True)])
+def test_local_jobs_take_turns_unless_told_otherwise(tmp_path, options, meet):
+    (tmp_path / "Snakefile").write_text(TWO_JOBS)
+    command = [BIN / "snakemake", "a.done", "b.done", "--cores=2", "--scheduler=greedy", *options]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert ("File exists" in done.stderr, done.returncode != 0) == (meet, meet), done.stderr
+
+
+def test_a_clusters_jobs_take_no_turns():
+    workflow = SimpleNamespace(local_exec=True)  # as it reads while the Snakefile is parsed
+    claim = local_gpu(workflow, "cuda")
+    workflow.local_exec = False
+    assert claim(None) == 0

@@ -149,5 +149,5 @@ def test_with_a_gpu_jobs_ask_for_it_and_take_the_cuda_environment(project, tmp_p
     monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
     monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
     plan = configure(project, "auto").run(f"{TESTED}/watcher/predictions", "--dry-run")
-    assert plan.count("gpu=1") == 2
+    assert plan.count(" gpu=1") == plan.count(" local_gpu=1") == 2
     assert "envs/cuda.yaml will be created" in plan

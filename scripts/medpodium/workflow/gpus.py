@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Literal
 
@@ -32,6 +33,14 @@ def _has_gpu() -> bool:
 
 
 def take_turns(workflow: Any) -> None:
-    """Local jobs all use the first GPU, so one runs at a time unless `--resources` says more."""
-    if workflow.is_main_process and workflow.local_exec and "gpu" not in workflow.global_resources:
-        workflow.register_resource("gpu", 1)
+    """Local jobs all use the first GPU, so one runs at a time unless `--resources` says more.
+
+    The limit is not on `gpu` itself, since it is not yet known whether jobs go to a cluster.
+    """
+    if not {"gpu", "local_gpu"} & set(workflow.global_resources):
+        workflow.register_resource("local_gpu", 1)
+
+
+def local_gpu(workflow: Any, device: str) -> Callable[[object], int]:
+    """A job's share of that limit. Snakemake asks for it once the executor is chosen."""
+    return lambda wildcards: int(device == "cuda" and workflow.local_exec)
