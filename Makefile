@@ -4,6 +4,7 @@ CORES ?= all
 BIN := $(CURDIR)/.venv/bin
 # Named after its file's content, so that checkouts share it and an edit makes a new one.
 DEV := $(HOME)/.cache/medpodium/dev-$(firstword $(shell cksum envs/dev.yaml))
+PYTEST := $(DEV)/bin/python -m pytest --numprocesses 2 --dist loadgroup
 
 export PATH := $(BIN):$(PATH)
 # Packages that are installed without byte-code start two to three times slower.
@@ -19,10 +20,12 @@ demo: setup
 	@echo "The report is results/report/index.html"
 
 test: setup $(DEV)/installed
-	$(DEV)/bin/python -m pytest $(TESTS)
+	@# The environments first, or else two tests would build one at once.
+	$(BIN)/snakemake --cores 1 --conda-create-envs-only --quiet all --directory '$(DEV)/demo'
+	$(PYTEST) $(TESTS)
 
 unit: setup $(DEV)/installed
-	$(DEV)/bin/python -m pytest -m "not workflow and not slow" $(TESTS)
+	$(PYTEST) -m "not workflow and not slow" $(TESTS)
 
 lint: setup $(DEV)/installed
 	$(BIN)/ruff check .

@@ -31,6 +31,7 @@ dependencies:
   - typer=0.27.3
   - rich=15.0.0
   - pytest=9.1.1
+  - pytest-xdist=3.8.0
   - hypothesis=6.170.1
   - mypy=1.20.0
   - types-pyyaml=6.0.12.20260815

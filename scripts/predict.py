@@ -3,8 +3,9 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from medpodium.data.table import load_cases
-from medpodium.models.inference import Inference, predict_folds
+from medpodium.data.table import Shard, load_cases
+from medpodium.models.inference import Inference, keep_answers, predict_folds
+from medpodium.models.samples import with_inputs
 from medpodium.models.trainee import Trainee
 from medpodium.workflow.job import logged
 
@@ -19,11 +20,11 @@ with logged(snakemake.log[0]):
         data=snakemake.config["locations"][job.benchmark]["data"],
         index=snakemake.input.listing,
     )
-    predict_folds(
-        trainee,
-        Inference(**snakemake.params.inference),
-        load_cases(Path(snakemake.input.cases), job.task),
-        weights=[Path(path) for path in snakemake.input.weights],
-        code=snakemake.params.code,
-        folder=Path(snakemake.output[0]),
-    )
+    cases, output = load_cases(Path(snakemake.input.cases), job.task), Path(snakemake.output[0])
+    inference, code = Inference(**snakemake.params.inference), snakemake.params.code
+    weights = [Path(path) for path in snakemake.input.weights]
+    if snakemake.rule == "predict_shard":
+        own = with_inputs(Shard(int(job.shard), int(job.shards)).of(cases), trainee.index)
+        keep_answers(trainee, inference, own, weights, code, output.parent)
+    else:
+        predict_folds(trainee, inference, cases, weights, code, output)

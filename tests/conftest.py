@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from support.install import install, wheel
+from support.lab import make_lab
 from support.workflow import Project
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
@@ -29,7 +31,25 @@ def pytest_sessionfinish(session):
 
 @pytest.fixture(scope="session")
 def demo(tmp_path_factory):
-    """The demo, run once for all the tests that read its results."""
-    project = Project(tmp_path_factory.mktemp("demo"))
+    """The demo, run once in an empty folder by a copy that was installed from a wheel."""
+    folder = tmp_path_factory.mktemp("from_wheel")
+    medpodium = install(wheel(folder), folder / "venv")
+    project = Project(tmp_path_factory.mktemp("demo"), installed=medpodium)
     project.run()
     return project
+
+
+@pytest.fixture(scope="session")
+def lab(tmp_path_factory):
+    """A small project after a clean run. Tests work on copies of it."""
+    project = make_lab(tmp_path_factory.mktemp("lab"))
+    project.run()
+    return project
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Tests that share a costly fixture, or a file, run in one of xdist's workers and in order."""
+    groups = {i.path: name for i in items for name in ("demo", "lab") if name in i.fixturenames}
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group(groups.get(item.path, item.path.stem)))

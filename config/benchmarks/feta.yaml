@@ -3,6 +3,7 @@ layout: feta
 modality: volume
 input_size: [128, 128, 128]
 evaluation: cross_validation
+blind_names: true
 citation: Zalevskyi et al., arXiv:2505.02784
 licence: For research and education only, after registration; not to be passed on
 download:

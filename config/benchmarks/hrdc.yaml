@@ -3,6 +3,7 @@ layout: hrdc
 modality: fundus
 input_size: [512, 512]
 evaluation: cross_validation
+blind_names: true
 citation: Qian et al., doi:10.1007/s00371-024-03384-5
 licence: From the challenge's page after registration; reported as CC BY-NC
 download:

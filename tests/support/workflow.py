@@ -2,7 +2,9 @@
 
 import os
 import re
+import shutil
 import subprocess
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,12 +20,23 @@ def outside_environment():
     return {k: v for k, v in os.environ.items() if not k.startswith(("CONDA", "PYTHON"))}
 
 
+def edit(path, old, new):
+    """Change a file, and leave its time as it was."""
+    before, text = path.stat(), path.read_text()
+    assert old in text
+    path.write_text(text.replace(old, new, 1))
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+
 @dataclass
 class Project:
     """A user's folder, with a config file and the results of running it."""
 
     folder: Path
     checkout: Path = ROOT
+    installed: Path | None = None  # a `medpodium` to run in the folder, in place of the checkout
+    before: Sequence = ()  # words that go before the command
+    config: Path | None = None  # one that lies elsewhere
 
     @property
     def results(self):
@@ -35,20 +48,38 @@ class Project:
         (self.folder / "my.yaml").write_text(text)
         return self
 
-    def run(self, *arguments, cores=2, succeeds=True):
-        """Run snakemake from the checkout, on the config if there is one, and give its output."""
-        config = self.folder / "my.yaml"
-        command = [BIN / "snakemake", *arguments, "--cores", str(cores), "--directory", self.folder]
-        done = subprocess.run(
-            [*command, *(["--configfile", config] if config.exists() else [])],
-            cwd=self.checkout,
+    def start(self, *arguments, cores=2):
+        """Start the workflow in a process group of its own, on the config if there is one."""
+        config = self.config or self.folder / "my.yaml"
+        program = [self.installed, "run"] if self.installed else [BIN / "snakemake"]
+        place = [] if self.installed else ["--directory", self.folder]
+        options = ["--cores", str(cores), *place, *["--configfile", config] * config.exists()]
+        return subprocess.Popen(
+            [*self.before, *program, *arguments, *options],
+            cwd=self.folder if self.installed else self.checkout,
             env=outside_environment(),
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,
+            start_new_session=True,
         )
-        assert (done.returncode == 0) == succeeds, done.stdout[-6000:]
-        return done.stdout
+
+    def run(self, *arguments, cores=2, succeeds=True):
+        """Run the workflow to its end, and give its output."""
+        with self.start(*arguments, cores=cores) as process:
+            output = process.stdout.read()
+        assert (process.returncode == 0) == succeeds, output[-6000:]
+        return output
+
+    def moved_to(self, folder):
+        shutil.copytree(self.folder, folder, symlinks=True)
+        return Project(folder)
+
+    def tables(self):
+        """The bytes of every table of results, and of the provenance, by their path."""
+        found = [*self.results.glob("*.json"), *self.results.rglob("[!.]*.csv")]
+        names = (str(path.relative_to(self.results)) for path in found)
+        return {n: (self.results / n).read_bytes() for n in names if not n.startswith("work/")}
 
     def planned(self, *arguments):
         """How many jobs of each rule a run would start."""

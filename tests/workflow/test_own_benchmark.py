@@ -1,6 +1,5 @@
-"""A lab's own definition and table, and what reruns after each kind of edit."""
+"""A lab's own definition and table."""
 
-import os
 import shutil
 
 import numpy as np
@@ -8,7 +7,7 @@ import pandas as pd
 import pytest
 from PIL import Image
 
-from support.workflow import ROOT, Project
+from support.workflow import Project, edit
 
 pytestmark = pytest.mark.workflow
 
@@ -21,7 +20,6 @@ input_size: 16
 tasks:
   colour: {kind: classification, truth: colour, classes: [red, green, blue], rank_by: f1}
 """
-BOARD = "results/squares/colour/leaderboard.csv"
 
 
 def draw_squares(folder, count):
@@ -41,25 +39,13 @@ def draw_squares(folder, count):
     (folder / "squares.yaml").write_text(DEFINITION)
 
 
-def configure(project, **task):
+def configure(project):
     methods = {
         "network": {"baseline": "small_cnn", "width": 8, "epochs": 12},
         "oracle": {"predictions": "oracle.csv"},
     }
-    tasks = {"colour": {"methods": methods} | task}
+    tasks = {"colour": {"methods": methods}}
     return project.configure({"squares": {"definition": "squares.yaml", "tasks": tasks}})
-
-
-def edit(path, old, new):
-    """Change a file, and leave its time as it was."""
-    before, text = path.stat(), path.read_text()
-    assert old in text
-    path.write_text(text.replace(old, new, 1))
-    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
-
-
-def costly(jobs):
-    return {rule: count for rule, count in jobs.items() if not rule.startswith("report")}
 
 
 @pytest.fixture(scope="module")
@@ -74,8 +60,7 @@ def finished(tmp_path_factory):
 @pytest.fixture
 def project(finished, tmp_path):
     """The finished project, moved."""
-    shutil.copytree(finished.folder, tmp_path / "moved", symlinks=True)
-    return Project(tmp_path / "moved")
+    return finished.moved_to(tmp_path / "moved")
 
 
 def test_three_classes_are_learnt_and_ranked(finished):
@@ -85,64 +70,15 @@ def test_three_classes_are_learnt_and_ranked(finished):
     assert "0047" in set(finished.table("squares/colour/scores.csv")["case"])
 
 
-def test_a_move_a_touch_and_a_comment_rerun_nothing(project):
-    for name in ("0.png", "cases.csv", "oracle.csv", "squares.yaml"):
-        (project.folder / name).touch()
-    edit(project.folder / "my.yaml", "benchmarks:", "# my run\nbenchmarks:")
-    assert project.planned() == {}
-
-
-def test_a_prediction_of_the_same_size_and_time_is_scored_again(project):
-    edit(project.folder / "oracle.csv", "0036,red\n0037,green", "0036,green\n0037,red")
-    assert costly(project.planned()) == {"score": 1, "rank": 1}
-    project.run(BOARD)
-    board = project.table("squares/colour/leaderboard.csv").set_index("method")
-    assert board.at["oracle", "accuracy"] == pytest.approx(10 / 12)
-
-
 def test_results_whose_record_is_lost_do_not_pass_for_current(project):
     shutil.rmtree(project.folder / ".snakemake")
     assert project.planned() == project.planned("--forceall") != {}
-
-
-def test_a_ranking_setting_reruns_only_the_ranking(project):
-    assert costly(configure(project, rank_by="accuracy").planned()) == {"rank": 1}
-
-
-def test_a_corrected_test_label_retrains_nothing(project):
-    edit(project.folder / "cases.csv", "47.png,blue", "47.png,red")
-    project.run(BOARD)
-    log = project.results / "logs/squares/colour/network/train0.log"
-    assert "earlier weights are kept" in log.read_text()
-    board = project.table("squares/colour/leaderboard.csv").set_index("method")
-    assert board.at["oracle", "accuracy"] == pytest.approx(11 / 12)
-
-
-def test_a_library_edit_reruns_the_stages_that_import_it(project, tmp_path):
-    checkout = tmp_path / "checkout"
-    for name in ("config", "envs", "profiles", "rules", "scripts"):
-        shutil.copytree(ROOT / name, checkout / name)
-    shutil.copy(ROOT / "Snakefile", checkout)
-    project.checkout = checkout
-    assert project.planned() == {}
-    edit(checkout / "scripts/medpodium/score/classification.py", "1e-6", "2e-6")
-    assert costly(project.planned()) == {"check_truth": 1, "score": 2, "rank": 1}
 
 
 def test_the_number_of_jobs_does_not_grow_with_the_cases(finished, tmp_path):
     larger = configure(Project(tmp_path))
     draw_squares(tmp_path, 300)
     assert larger.planned() == finished.planned("--forceall")
-
-
-def test_one_core_in_another_folder_gives_the_same_bytes(finished, project):
-    shutil.rmtree(project.results)
-    project.run(BOARD, cores=1)
-    tables = list(finished.results.glob("squares/**/*.csv"))
-    assert len(tables) > 8
-    for table in tables:
-        twin = project.results / table.relative_to(finished.results)
-        assert twin.read_bytes() == table.read_bytes(), table.name
 
 
 @pytest.mark.parametrize(

@@ -59,10 +59,10 @@ def pinned(environment):
 def test_a_rule_is_a_script_with_its_log_resources_and_digest(rule):
     for directive in ("log", "conda", "threads", "script"):
         assert re.search(rf"^    {directive}:", RULES[rule], re.MULTILINE)
-    assert "mem_mb=" in RULES[rule]
+    assert "mem_mb=memory,\n        runtime=minutes," in RULES[rule]
     environment = f'"{environment_of(rule)}"'.replace('"{TORCH}"', "TORCH")
     assert f'code("{script_of(rule).stem}", {environment})' in RULES[rule]
-    assert environment != "TORCH" or "gpu=" in RULES[rule]
+    assert environment != "TORCH" or rule == "fetch_weights" or "gpu=" in RULES[rule]
 
 
 @pytest.mark.parametrize("rule", RULES)

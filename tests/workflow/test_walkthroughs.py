@@ -46,6 +46,9 @@ def test_twenty_teams_are_all_ranked_or_reported_and_no_broken_one_gains(challen
         expected = np.mean(list(dice_of(challenge.folder, team)))
         assert board.loc[team, "dice"] == pytest.approx(expected)
     assert len(list(challenge.results.glob("cells/teams/*.txt"))) == 20
+    assert "cell2003" in (challenge.results / "cells/teams/incomplete.txt").read_text()
+    note = (challenge.results / "cells/teams/fragile.txt").read_text()
+    assert ("out of memory" in note, "cell2" in note) == (True, False)
 
 
 def test_teams_that_skip_a_task_are_left_off_it_and_a_baseline_takes_no_rank(challenge):

@@ -68,6 +68,9 @@ class Definition(Settings):
     """For the layout `nnunet`, its `splits_final.json`, if that lies in no usual place."""
     test_share: Annotated[float, Field(gt=0, lt=1)] = 0.2
     """The share of cases that `holdout` draws for its test set."""
+    blind_names: bool = False
+    """Whether no case's name hints at its truth. Only then is a team whose model was run told
+    which cases it failed, and not merely how many."""
     citation: str = ""
     """The work to cite for the data."""
     licence: str = ""

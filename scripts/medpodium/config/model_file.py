@@ -9,6 +9,7 @@ from pathlib import Path
 from medpodium.io.archives import is_archive, list_archive
 from medpodium.io.errors import FileError, some
 from medpodium.io.folders import list_files
+from medpodium.io.submitted import split_at_archive
 
 MODEL_FILE = "model.py"
 _MOST_BYTES = 1 << 22
@@ -19,11 +20,19 @@ def program_files(folder: Path) -> list[str]:
     return [name for name in list_files(folder, ("",)) if "__pycache__" not in name.split("/")]
 
 
+def model_source(path: Path) -> tuple[Path, str]:
+    """The folder or archive, and the start of the names that count, as in `team.zip/task`."""
+    archive, part = split_at_archive(path) or (path, Path())
+    return archive, "".join(f"{folder}/" for folder in part.parts)
+
+
 def find_model_file(path: Path) -> str:
     """The path of the topmost `model.py` within a folder or an archive."""
+    path, part = model_source(path)
     if not (path.is_dir() or is_archive(path)):
         raise FileError(path, f"should be a folder or a zip that holds {MODEL_FILE}")
     names = program_files(path) if path.is_dir() else list_archive(path)
+    names = [name for name in names if name.startswith(part)]
     found = [name for name in names if name.rpartition("/")[2] == MODEL_FILE]
     if not found:
         scripts = [name for name in names if name.lower().endswith(".py")]
@@ -37,7 +46,7 @@ def find_model_file(path: Path) -> str:
 
 def source_faults(path: Path) -> list[str]:
     """What would keep `model.py` from serving, as far as reading it tells."""
-    source = _source(path, find_model_file(path))
+    source = _source(model_source(path)[0], find_model_file(path))
     if source is None:
         return []
     try:

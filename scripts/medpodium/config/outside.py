@@ -13,7 +13,7 @@ from medpodium.config import command_line, paths
 from medpodium.config.base import ONE_OR_MANY, require_choice
 from medpodium.config.definition import Modality
 from medpodium.config.method import Outsider, Setting
-from medpodium.config.model_file import find_model_file, source_faults
+from medpodium.config.model_file import find_model_file, model_source, source_faults
 from medpodium.config.tasks import AnyTask
 from medpodium.config.wiring import OnnxFacts, Wiring, wire
 from medpodium.io.errors import FileError
@@ -82,15 +82,15 @@ class Onnx(OnnxFacts, Loaded):
     onnx: str
     """The file."""
 
-    def wiring(self, modality: Modality, task: AnyTask) -> Wiring:
+    def wiring(self, modality: Modality, task: AnyTask, files: int = 1) -> Wiring:
         if self.input is None and modality in ("ultrasound", "volume"):
             cause = "does not say what it was trained on. State 'input': preprocessed or raw."
             raise FileError(self.onnx, cause)
-        return wire(Path(self.onnx), self, modality, task)
+        return wire(Path(self.onnx), self, modality, task, files)
 
     def require_sound(self, setting: Setting) -> None:
         paths.require_path(Path(self.onnx), folder=False)
-        self.wiring(setting.benchmark.modality, setting.task)
+        self.wiring(setting.benchmark.modality, setting.task, len(setting.benchmark.channels))
 
 
 class PythonClass(Loaded):
@@ -105,7 +105,7 @@ class PythonClass(Loaded):
     """A conda environment's file. By default one with PyTorch, torchvision, timm and OpenCV."""
 
     def require_sound(self, setting: Setting) -> None:
-        paths.require_path(Path(self.python))
+        paths.require_path(model_source(Path(self.python))[0])
         self.require_apart(Path.cwd())
         self.require_apart(Path(setting.benchmark.cases or "."))
         find_model_file(Path(self.python))

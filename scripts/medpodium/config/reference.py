@@ -5,8 +5,8 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from medpodium.config import methods, networks, run, tasks
-from medpodium.config.base import fixed_words
+from medpodium.config import derived, download, methods, networks, outside, recipes, roi, run, tasks
+from medpodium.config.base import fixed_words, keys_of
 from medpodium.config.definition import Definition
 
 _INTRODUCTION = """\
@@ -19,11 +19,20 @@ This page and the schemas are written by `python -m medpodium.config.reference`.
 _SECTIONS: dict[str, type[BaseModel]] = {
     "Config": run.Run,
     "Config: a benchmark": run.BenchmarkRun,
+    "Config: `roi`": roi.Roi,
     "Config: a task": run.TaskRun,
     "Method: ready-made predictions": methods.Predictions,
     "Method: trivial baseline": methods.Trivial,
     "Method: network": networks.Network,
+    "Method: a network's `augment`": recipes.Augmentation,
+    "Method: ONNX file": outside.Onnx,
+    "Method: Python class": outside.PythonClass,
+    "Method: command": outside.Command,
+    "Method: ensemble": derived.Ensemble,
+    "Method: baseline on another's masks": derived.FromMasks,
     "Definition": Definition,
+    "Definition: `download`": download.Download,
+    "Definition: one of `files`": download.WebFile,
     "Definition: any task": tasks.BaseTask,
     "Definition: classification": tasks.Classification,
     "Definition: segmentation": tasks.Segmentation,
@@ -46,7 +55,7 @@ def generated_files() -> dict[str, str]:
 def _section(title: str, model: type[BaseModel]) -> str:
     is_kind_of_task = tasks.BaseTask in model.__bases__
     rows = [f"## {title}", "", "| Key | Default | Means |", "|---|---|---|"]
-    for name, field in model.model_fields.items():
+    for name, field in keys_of(model).items():
         if is_kind_of_task and name not in model.__annotations__:
             continue
         if field.is_required() or name == "kind":
@@ -55,7 +64,9 @@ def _section(title: str, model: type[BaseModel]) -> str:
             default = ""
         else:
             default = "`" + json.dumps(field.default).replace('"', "") + "`"
-        means = field.description or tasks.BaseTask.model_fields[name].description
+        means = " ".join(
+            str(field.description or tasks.BaseTask.model_fields[name].description).split()
+        )
         choices = ", ".join(f"`{word}`" for word in fixed_words(field.annotation))
         takes = f" Takes {choices}." if choices else ""
         rows.append(f"| `{name}` | {default} | {means}{takes} |")

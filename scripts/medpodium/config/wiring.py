@@ -33,7 +33,7 @@ class OnnxFacts(Settings):
     channels: Annotated[
         Channels | None, BeforeValidator(lambda word: "grey" if word == "gray" else word)
     ] = None
-    """The model's channels. Required where it takes three and the images are in colour."""
+    """The model's channels. Three are `rgb` by default. Required if the file leaves them open."""
     mean: Annotated[list[float], ONE_OR_MANY, Field(min_length=1)] | None = None
     """Taken from pixels that run from 0 to 1: one number, or one for each of the model's channels.
     Required unless the model takes uint8."""
@@ -58,24 +58,27 @@ class Wiring(NamedTuple):
     output: Output | None  # None for measurements
 
 
-def wire(path: Path, stated: OnnxFacts, modality: Modality, task: AnyTask) -> Wiring:
-    """Raise FileError for what neither the file nor the config says, and where they disagree."""
+def wire(path: Path, stated: OnnxFacts, modality: Modality, task: AnyTask, files: int) -> Wiring:
+    """Raise FileError for what neither the file nor the config says, and where they disagree.
+
+    `files` counts the channels of an image that has a file for each.
+    """
     graph = read_graph(path)
     try:
         for name in graph.data_files:
             if not (path.parent / name).is_file():
                 raise ValueError(f"keeps its weights in '{name}', which is not beside it")
-        return _wire(graph, _with_note(stated, graph), modality, task)
+        return _wire(graph, _with_note(stated, graph), modality, task, files)
     except ValueError as error:
         raise FileError(path, str(error)) from error
 
 
-def _wire(graph: Graph, facts: OnnxFacts, modality: Modality, task: AnyTask) -> Wiring:
+def _wire(graph: Graph, facts: OnnxFacts, modality: Modality, task: AnyTask, files: int) -> Wiring:
     if len(graph.inputs) != 1:
         raise ValueError(f"takes {len(graph.inputs)} inputs, where one image is all there is")
     ((name, tensor),) = graph.inputs.items()
-    count, size, last = _layout(tensor, modality)
-    channels = _channels(count, facts, modality)
+    count, size, last = _layout(tensor, modality, (files,) if files > 1 else (1, 3))
+    channels = _channels(count, facts, files)
     output_name = _output_name(graph, facts)
     return Wiring(
         name,
@@ -83,7 +86,7 @@ def _wire(graph: Graph, facts: OnnxFacts, modality: Modality, task: AnyTask) -> 
         _size(size, facts, modality),
         channels,
         last,
-        *_scaling(tensor, facts, 1 if channels == "grey" else 3, modality),
+        *_scaling(tensor, facts, files if files > 1 else 1 if channels == "grey" else 3, modality),
         output_name,
         _output(graph.outputs[output_name], facts, task),
     )
@@ -101,7 +104,9 @@ def _with_note(stated: OnnxFacts, graph: Graph) -> OnnxFacts:
     return OnnxFacts(**facts)
 
 
-def _layout(tensor: Tensor, modality: Modality) -> tuple[int | None, list[int | None], bool]:
+def _layout(
+    tensor: Tensor, modality: Modality, counts: tuple[int, ...]
+) -> tuple[int | None, list[int | None], bool]:
     """The number of channels, the size, and whether the channels come last."""
     axes = len(INPUT_SIZES[modality])
     shape: list[int | None] = [None] * (axes + 2) if tensor.shape is None else tensor.shape
@@ -111,12 +116,16 @@ def _layout(tensor: Tensor, modality: Modality) -> tuple[int | None, list[int | 
             "expected. A Python class can feed it otherwise."
         )
     first, last = shape[1], shape[-1]
-    if first not in (1, 3) and (last in (1, 3) or (first and not last)):
+    if first not in counts and (last in counts or (first and not last)):
         return last, shape[1:-1], True
     return first, shape[2:], False
 
 
-def _channels(count: int | None, facts: OnnxFacts, modality: Modality) -> Channels:
+def _channels(count: int | None, facts: OnnxFacts, files: int) -> Channels:
+    if files > 1:  # they are no colours, and come in their own order
+        if count not in (None, files) or facts.channels not in (None, "rgb"):
+            raise ValueError(f"must take the images' {files} channels as they are")
+        return "rgb"
     if count not in (None, 1, 3):
         raise ValueError(f"takes {count} channels, where an image has 1 or 3")
     if facts.channels:
@@ -125,11 +134,6 @@ def _channels(count: int | None, facts: OnnxFacts, modality: Modality) -> Channe
         return facts.channels
     if count is None:
         raise ValueError("leaves its channels open. State 'channels': grey, rgb or bgr.")
-    if count == 3 and modality in ("photo", "fundus"):
-        raise ValueError(
-            "does not say in which order it takes the colours. State 'channels': rgb if it was "
-            "trained on images from Pillow or torchvision, or bgr if straight from OpenCV."
-        )
     return "grey" if count == 1 else "rgb"
 
 

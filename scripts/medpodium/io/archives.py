@@ -14,7 +14,7 @@ from functools import partial
 from pathlib import Path, PureWindowsPath
 from typing import IO, Literal, NamedTuple
 
-from medpodium.io.errors import FileError
+from medpodium.io.errors import FileError, is_disk_full
 from medpodium.io.folders import is_litter
 
 ARCHIVE_SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tbz2", ".tar.xz", ".txz")
@@ -72,6 +72,8 @@ def _blaming(archive: Path) -> Iterator[None]:
         name = Path(error.filename2 or error.filename).name
         raise FileError(archive, f"holds two entries named '{name}'") from error
     except (*_DAMAGE, OSError) as error:
+        if is_disk_full(error):
+            raise
         if isinstance(error, OSError) and error.strerror:  # gzip and bz2 give none for damage
             raise FileError(archive, f"cannot be unpacked: {error.strerror}") from error
         raise FileError(archive, "is damaged, cut short, or no archive at all") from error

@@ -1,5 +1,6 @@
 """The one kind of error that is the user's to mend."""
 
+import errno
 from collections.abc import Iterable
 from difflib import get_close_matches
 from pathlib import Path
@@ -19,6 +20,11 @@ class FileError(InputError):
 
     def __str__(self) -> str:
         return f"{self.path}: {self.cause}"
+
+
+def is_disk_full(error: BaseException) -> bool:
+    """Such an error is no fault of the file or the method at hand, and must never pass for one."""
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
 
 
 def nearest(word: str, choices: Iterable[str]) -> str | None:

@@ -19,7 +19,6 @@ from medpodium.io.folders import whole_file
 from medpodium.io.grids import Grid
 from medpodium.io.masks import write_mask
 from medpodium.io.matching import case_key
-from medpodium.io.submitted import save_failures as save_failures
 from medpodium.io.tables import write_table
 from medpodium.io.volumes import is_volume, read_grid
 from medpodium.preprocess.window import Window

@@ -18,7 +18,8 @@ from medpodium.config.tasks import Segmentation
 from medpodium.data.table import scored_cases
 from medpodium.io.digests import ABSENT, digest_file, digest_of
 from medpodium.io.folders import whole_file
-from medpodium.models.answers import save_failures, save_table, save_times
+from medpodium.io.submitted import save_failures
+from medpodium.models.answers import save_table, save_times
 from medpodium.models.devices import forward, open_device
 from medpodium.models.objectives import Case
 from medpodium.models.samples import Fetcher, as_tensor, load_input, with_inputs
@@ -26,6 +27,7 @@ from medpodium.models.trainee import Trainee
 from medpodium.preprocess.window import Window
 
 _ANSWER = "answer.json"  # written last, so it marks a case as done
+_KEPT = "kept_answers"
 _NO_IMAGE = ("missing", "has no image")
 _BAD_IMAGE = ("unreadable", "its image cannot be read")
 _BAD_OUTPUT = ("unreadable", "the network's output is not finite")
@@ -59,8 +61,27 @@ def predict_folds(
     Each answer is also kept beside that, under a digest of what it came from. So a broken job
     resumes, and only a case whose image or network changed is run again.
     """
-    cases, kept = scored_cases(cases), folder.parent / "kept_answers"
+    cases, kept = scored_cases(cases), folder.with_name(_KEPT)
     readable = with_inputs(cases, trainee.index)
+    places = keep_answers(trainee, inference, readable, weights, code, folder)
+    for outdated in set(kept.glob("*")) - set(places.values()):
+        shutil.rmtree(outdated)
+    broken = _hand_in(places, folder, as_table=not isinstance(trainee.task, Segmentation))
+    unread = cases.drop(readable.index)[["case", "image_digest"]].to_numpy()
+    failures = {case: _NO_IMAGE if digest == ABSENT else _BAD_IMAGE for case, digest in unread}
+    save_failures(folder, failures | dict.fromkeys(broken, _BAD_OUTPUT))
+
+
+def keep_answers(
+    trainee: Trainee,
+    inference: Inference,
+    readable: pd.DataFrame,
+    weights: Sequence[Path],
+    code: str,
+    folder: Path,
+) -> dict[str, Path]:
+    """Run the cases that have no answer beside `folder` yet, and give the place of each."""
+    kept = folder.with_name(_KEPT)
     places: dict[str, Path] = {}
     for fold, path in enumerate(weights):
         key = digest_of(trainee.digest, inference.model_dump(), digest_file(path), code)
@@ -72,12 +93,7 @@ def predict_folds(
         print(f"Fold {fold}: {len(new):,} of {len(asked):,} cases are to be run.", flush=True)
         if new:
             _answer(trainee, inference, path, new, places)
-    for outdated in set(kept.glob("*")) - set(places.values()):
-        shutil.rmtree(outdated)
-    broken = _hand_in(places, folder, as_table=not isinstance(trainee.task, Segmentation))
-    unread = cases.drop(readable.index)[["case", "image_digest"]].to_numpy()
-    failures = {case: _NO_IMAGE if digest == ABSENT else _BAD_IMAGE for case, digest in unread}
-    save_failures(folder, failures | dict.fromkeys(broken, _BAD_OUTPUT))
+    return places
 
 
 def _answer(

@@ -33,8 +33,11 @@ def write_team_files(name: str, description: Mapping[str, Any], results: Path, o
     texts: dict[str, list[str]] = {}
     for key, task in load_tasks(name, description, results).items():
         problems = load_table(results / name / key / "problems.csv", text="category")
+        blind = {each["name"] for each in description["entries"][key].values() if each.get("blind")}
         for team, status in task.teams.items():
-            own = _task_lines(task, team, status, problems[problems["method"] == team])
+            # A model that we ran never saw the cases' names, which may give the truth away.
+            named = team not in blind or description["definition"].get("blind_names", False)
+            own = _task_lines(task, team, status, problems[problems["method"] == team], named)
             texts.setdefault(team, []).extend(["", task.title, "-" * len(task.title), *own])
     out.mkdir(parents=True, exist_ok=True)
     made_up = ["Made-up data: these results say nothing about real patients."]
@@ -54,7 +57,9 @@ def file_names(teams: Sequence[str]) -> dict[str, str]:
     return names
 
 
-def _task_lines(task: TaskResults, team: str, status: str, problems: pd.DataFrame) -> Iterator[str]:
+def _task_lines(
+    task: TaskResults, team: str, status: str, problems: pd.DataFrame, named: bool
+) -> Iterator[str]:
     if status == "skipped":
         yield "Skipped: the submission holds nothing for this task."
         return
@@ -68,7 +73,7 @@ def _task_lines(task: TaskResults, team: str, status: str, problems: pd.DataFram
     cost = ", each scored as the worst outcome" * bool(row["missing"] and status != "failed")
     yield from ["", f"Failed cases: {row['missing']:,.0f} of {cases:,.0f}{cost}."]
     is_extra = problems["status"] == "extra"
-    yield from _causes(problems[~is_extra], cases)
+    yield from _causes(problems[~is_extra], cases, named)
     if extra := list(problems["case"][is_extra].unique()):
         more = f" and {len(extra) - _MOST_EXTRAS:,} more" * (len(extra) > _MOST_EXTRAS)
         yield from ["", "Ignored, as they are no scored cases:"]
@@ -81,14 +86,15 @@ def _score_line(metric: str, row: pd.Series) -> str:
     return f"  {metric_title(metric):<24}{number(row[metric], places):>10}  {bounds}".rstrip()
 
 
-def _causes(failed: pd.DataFrame, cases: int) -> Iterator[str]:
+def _causes(failed: pd.DataFrame, cases: int, named: bool) -> Iterator[str]:
     by_cause: dict[str, set[str]] = {}
     for (status, detail), rows in failed.groupby(["status", "detail"])["case"]:
         cause = f"{status.replace('_', ' ')}: {without_paths(detail)}"
         by_cause.setdefault(cause, set()).update(rows)
     for cause, names in by_cause.items():
         yield f"  {cause}"
-        yield from _wrapped("every case" if len(names) == cases else ", ".join(sorted(names)))
+        listed = ", ".join(sorted(names)) if named else plural(len(names), "case")
+        yield from _wrapped("every case" if len(names) == cases else listed)
 
 
 def without_paths(text: str) -> str:

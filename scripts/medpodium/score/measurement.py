@@ -19,7 +19,8 @@ def score_measurements(path: Path | None, truth: pd.DataFrame) -> tuple[pd.DataF
 
     A quantity that was not measured is left out for every method.
     """
-    names, causes = list(truth.columns), {}
+    names = list(truth.columns)
+    causes: dict[str, str] = {}
     if path is None:
         table, path = pd.DataFrame(columns=["case"], dtype=str), Path()
     elif path.is_dir() and (files := _files_by_case(path)):

@@ -4,7 +4,7 @@ import os
 import sys
 import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from medpodium.io.errors import InputError
@@ -21,14 +21,14 @@ def logged(log: str) -> Iterator[None]:
         try:
             yield
         except InputError as error:
-            cause = str(error)
+            cause, trace = str(error), ""
         except Exception as error:
-            traceback.print_exc()
-            cause = f"{type(error).__name__}: {error}"
+            cause, trace = f"{type(error).__name__}: {error}", traceback.format_exc()
         else:
             return
-        print(f"{_FAILED}{cause}", file=sys.stderr)
         print(f"\nError: {cause}\nLog: {log}\n", file=terminal)
+        with suppress(OSError):  # on a full disk, the terminal has to do
+            print(f"{trace}{_FAILED}{cause}", file=sys.stderr, flush=True)
     sys.exit(1)
 
 

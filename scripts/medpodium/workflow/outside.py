@@ -8,7 +8,7 @@ from typing import Any
 
 from medpodium.config.command_line import named_paths, program_of
 from medpodium.config.method import BaseMethod
-from medpodium.config.model_file import program_files
+from medpodium.config.model_file import model_source, program_files
 from medpodium.config.outside import Command, Onnx, PythonClass, Runnable
 from medpodium.io.digests import UNREADABLE, digest_files, digest_of
 from medpodium.io.errors import FileError
@@ -56,6 +56,7 @@ def job(plan: BenchmarkPlan, task: str, key: str, default: Path) -> dict[str, An
         "task": plan.task(task).outline(),
         "modality": definition.modality,
         "is_feta": definition.layout == "feta",
+        "files": max(len(definition.channels), 1),
         "seed": plan.config.seed,
         "digest": digest_of(content_digest(method), environment and _digest(Path(environment))),
     }
@@ -69,7 +70,8 @@ def content_digest(method: Runnable) -> str:
 
 def _content(method: Runnable) -> list[Any]:
     if isinstance(method, PythonClass):
-        return [_digest(Path(method.python))]
+        source, part = model_source(Path(method.python))
+        return [_digest(source), part]
     if isinstance(method, Onnx):
         files = [Path(method.onnx)]
         with suppress(FileError):  # the job says why

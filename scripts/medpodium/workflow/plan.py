@@ -13,6 +13,7 @@ from typing import Any
 
 from medpodium.config.method import BASELINE_TABLE, UNPACKED, BaseMethod
 from medpodium.config.methods import Predictions
+from medpodium.config.outside import Runnable
 from medpodium.config.paths import is_demo
 from medpodium.config.resolve import Benchmark, Config
 from medpodium.config.tasks import AnyTask, Segmentation
@@ -79,7 +80,8 @@ class BenchmarkPlan:
 
     def model_input(self) -> dict[str, Any]:
         definition = self.benchmark.definition
-        return {"modality": definition.modality, "input_size": definition.size}
+        settings = definition.model_dump(include={"modality", "channels"})
+        return settings | {"input_size": definition.size}
 
     def scoring(self, task: str) -> dict[str, Any]:
         return self.task(task).outline("regions", "tolerance_mm")
@@ -185,6 +187,7 @@ class BenchmarkPlan:
         entries = {
             task: {
                 key: {"name": entry.name, "run": entry.run, "team": entry.team}
+                | {"blind": isinstance(entry.method, Runnable)}
                 for key, entry in entered.items()
             }
             for task, entered in self.entries.items()

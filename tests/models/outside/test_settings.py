@@ -95,7 +95,7 @@ def test_only_placeholders_are_filled_in():
         ([1, 3, 8, 8], [], {"std": None}, "State the 'mean' and 'std'"),
         ([1, 3, 8, 8], [], {"mean": 127.5}, "divide 'mean' and 'std' by 255"),
         ([1, 3, 8, 8], [], {"mean": [0.1, 0.2]}, "as many numbers"),
-        ([1, 3, 8, 8], [], {"channels": None}, "in which order it takes the colours"),
+        ([1, 3, 8, 8], [], {"channels": None}, ""),
         ([1, 3, 8, 8], [], {"channels": "gray"}, "takes 3 channel(s)"),
         ([1, 3, 8, 8], [], {"size": 16}, "takes the size 8 × 8, not 16 × 16"),
         (["n", 3, "h", None], [], {}, "State the 'size'"),

@@ -1,5 +1,6 @@
 """Putting cases to a method, one at a time, while the next is read and the last is saved."""
 
+import shutil
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -11,7 +12,7 @@ from typing import Any
 
 from medpodium.config.command_line import is_plain
 from medpodium.config.outside import Command, Onnx, PythonClass
-from medpodium.io.errors import FileError
+from medpodium.io.errors import FileError, InputError
 from medpodium.models.outside.commands import CommandRunner
 from medpodium.models.outside.job import CannotStart, Case, Died, Failure, Job, Overdue
 from medpodium.models.outside.kept import Record, keep
@@ -21,6 +22,7 @@ OutsideMethod = Onnx | PythonClass | Command
 Outcome = Record | Failure
 _AHEAD = 2  # cases that wait on either side of the method. A raw clip may take a gigabyte.
 _LONGEST_CAUSE = 400
+_LEAST_ROOM = 200_000_000  # bytes
 
 
 def ask_all(
@@ -44,8 +46,19 @@ def ask_all(
             rest = watch.verdict
         except CannotStart as failure:
             rest = failure
+    if len(outcomes) < len(cases) or any(isinstance(each, Failure) for each in outcomes.values()):
+        _require_room(parent)
     places = [Path(scratch, "model"), Path(scratch), job.data, _own_folder(method), Path.cwd()]
     return {case.key: _tidy(outcomes.get(case.key) or rest, places) for case in cases}
+
+
+def _require_room(folder: str) -> None:
+    """Where there was no room to answer, a failure may not be the method's."""
+    if shutil.disk_usage(folder).free < _LEAST_ROOM:
+        cause = (
+            f"No space left on device: {folder}, where methods run. TMPDIR names another folder."
+        )
+        raise InputError(cause)
 
 
 def _runner(method: OutsideMethod, job: Job, scratch: Path) -> Runner:

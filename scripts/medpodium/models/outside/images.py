@@ -45,10 +45,8 @@ def for_onnx(case: Case, modality: Modality, wiring: Wiring) -> tuple[np.ndarray
     planes = np.moveaxis(values, -1, 0).astype(np.float32, order="C")
     if values.dtype == np.uint8:
         planes /= 255
-    if len(case.channels) > 1:  # they are no colours, so none may be mixed or dropped
-        if (len(planes), wiring.channels) != (3, "rgb"):
-            cause = f"has {len(planes)} channels, and the model takes '{wiring.channels}'"
-            raise FileError(case.image, cause)
+    if len(case.channels) > 1:
+        pass  # they are no colours, so none may be mixed or dropped
     elif wiring.channels != "grey":
         planes = planes.repeat(3, 0) if len(planes) == 1 else planes
         planes = planes[::-1] if wiring.channels == "bgr" else planes

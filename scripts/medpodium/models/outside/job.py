@@ -21,6 +21,7 @@ class Job(Settings):
     task: Task
     modality: Modality
     is_feta: bool = False
+    files: int = 1  # of one image, where each channel has its own
     data: Path
     index: Path | None = None  # of the model inputs, in their folder
     digest: str  # of the method, its files and our code

@@ -10,7 +10,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from medpodium.config.model_file import find_model_file, program_files
+from medpodium.config.model_file import find_model_file, model_source, program_files
 from medpodium.config.outside import Loaded, Onnx, PythonClass
 from medpodium.config.tasks import Classification, Segmentation
 from medpodium.io.archives import unpack
@@ -142,7 +142,7 @@ class ClassRunner(_WorkerRunner):
         method.require_apart(job.data)
         source, copy = Path(method.python), scratch / "model"
         home = (copy / find_model_file(source)).parent
-        _copy_model(source, copy)
+        _copy_model(model_source(source)[0], copy)
         super().__init__(method, job, scratch, "python", home, {"folder": str(home)})
 
     def prepare(self, case: Case) -> Shown:
@@ -171,7 +171,7 @@ def _copy_model(source: Path, copy: Path) -> None:
 
 class OnnxRunner(_WorkerRunner):
     def __init__(self, method: Onnx, job: Job, scratch: Path) -> None:
-        self._wiring = wiring = method.wiring(job.modality, job.task)
+        self._wiring = wiring = method.wiring(job.modality, job.task, job.files)
         print(wiring)
         model = {"onnx": method.onnx, "threads": method.threads}
         names = {"input_name": wiring.input_name, "output_name": wiring.output_name}

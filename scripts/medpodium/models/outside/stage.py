@@ -9,8 +9,9 @@ from medpodium.config.tasks import Segmentation
 from medpodium.data.table import OTHER_CHANNELS, Shard, channel_files, scored_cases
 from medpodium.io.digests import ABSENT, UNREADABLE, digest_of
 from medpodium.io.errors import InputError
+from medpodium.io.submitted import save_failures
 from medpodium.io.tables import load_table
-from medpodium.models.answers import save_failures, save_table, save_times
+from medpodium.models.answers import save_table, save_times
 from medpodium.models.outside import kept
 from medpodium.models.outside.asking import Outcome, OutsideMethod, ask_all
 from medpodium.models.outside.commands import reconstruction
