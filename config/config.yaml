@@ -1,5 +1,5 @@
 # The demo: all four benchmarks and their eleven tasks, on made-up data and at a small size.
-# `snakemake --configfile yours.yaml` replaces this file whole. docs/config.md lists every key.
+# `snakemake --configfile yours.yaml` replaces this file whole. docs/settings.md lists every key.
 seed: 0
 benchmarks:
   erdes:
