@@ -64,3 +64,10 @@ def test_each_teams_faults_are_listed_and_nothing_is_written_but_digests():
 def test_what_would_stop_a_run_fails_the_check(task, message):
     done = check(task)
     assert (done.exit_code, message in done.output) == (1, True)
+
+
+@pytest.mark.parametrize("target", ["nowhere", "odd.csv", "x" * 300])
+def test_a_link_that_leads_nowhere_fails_its_team_alone(target):
+    Path("teams/odd.csv").symlink_to(target)
+    done = check("{submissions: teams}")
+    assert (done.exit_code, "odd: 0 of 3 cases are usable" in done.output) == (0, True)

@@ -8,6 +8,7 @@ import pytest
 
 from medpodium.config.tasks import Classification, Segmentation
 from medpodium.models.answers import save_times
+from medpodium.report.html import write_text
 from medpodium.report.page import write_report
 from support.ranking import (
     BIOMETRY,
@@ -202,3 +203,8 @@ def test_curves_and_times_are_shown_and_times_are_in_no_table(run):
     assert "Training of good" in words(folder)
     assert "fair 0.500 10.85 12.00 3" in words(folder)
     assert not list(folder.rglob("times.*"))
+
+
+def test_a_file_name_that_is_not_utf8_is_written_as_an_escape(tmp_path):
+    write_text('"caf\udce9"', tmp_path / "provenance.json")
+    assert (tmp_path / "provenance.json").read_bytes() == rb'"caf\udce9"'

@@ -1,3 +1,5 @@
+import os
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,7 +10,8 @@ from medpodium.io.errors import FileError
 from medpodium.io.grids import Grid
 from medpodium.io.masks import write_mask
 from medpodium.io.matching import masks_by_case
-from medpodium.io.submitted import unpack_predictions
+from medpodium.io.submitted import save_failures, unpack_predictions
+from medpodium.score.kept import Memory
 from medpodium.score.stage import Submission, score_method
 
 TASK = Segmentation(labels={1: "lesion"})
@@ -131,3 +134,55 @@ def test_a_damaged_archive_is_named_by_scoring(tmp_path):
     submission = Submission(tmp_path / "job/files", tmp_path / "job")
     with pytest.raises(FileError, match="^a.zip: is damaged"):
         score_method(LENGTHS, [], SUBJECTS, tmp_path, submission, 1)
+
+
+TWO = Classification(classes=["a", "b"])
+
+
+def test_a_model_that_answers_nothing_is_told_why(tmp_path):
+    (table := tmp_path / "predictions.csv").write_text("case,label\n")
+    save_failures(tmp_path, dict.fromkeys(SUBJECTS["case"], ("missing", "did not load")))
+    submission = Submission(table, tmp_path, team=True)
+    _, problems = score_method(TWO, [], SUBJECTS, tmp_path, submission, 1)
+    assert problems[["status", "detail"]].to_numpy().tolist() == [["missing", "did not load"]] * 3
+    with pytest.raises(FileError, match="did not load"):
+        score_method(TWO, [], SUBJECTS, tmp_path, Submission(table, tmp_path), 1)
+
+
+@pytest.mark.parametrize(
+    ("task", "text", "failed"),
+    [
+        (TWO, "case,probability\nsub-1,1e 5\nsub-2,1\nsub-3,0", 1),
+        (TWO, f"case,label\nsub-1,{'9' * 5000}\nsub-2,1\nsub-3,0", 1),
+        (LENGTHS, "case,LCC,HV\nsub-1,1e308,1\nsub-2,1,1\nsub-3,1,1", 1),
+        (LENGTHS, 'case,"LCC\n",1,1,1,1,1', 3),
+    ],
+    ids=["exponent", "digits", "overflow", "quote"],
+)
+def test_an_odd_cell_is_unreadable(tmp_path, task, text, failed):
+    (path := tmp_path / "a.csv").write_text(text)
+    _, problems = score_method(task, [], SUBJECTS, tmp_path, Submission(path, team=True), 1)
+    assert list(problems["status"]) == ["unreadable"] * failed
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".zip"])
+def test_a_name_that_is_not_utf8_is_spelt_out(tmp_path, suffix):
+    (path := tmp_path / os.fsdecode(b"caf\xe9")).with_suffix(suffix).write_text("<html>")
+    if suffix == ".zip":
+        unpack_predictions(path.with_suffix(suffix), tmp_path / "files")
+    submission = Submission(path.with_suffix(suffix), tmp_path, team=True)
+    _, problems = score_method(TWO, [], SUBJECTS, tmp_path, submission, 1)
+    assert problems["detail"].iloc[0].startswith(rf"caf\xe9{suffix} ")
+
+
+def test_kept_scores_that_a_crash_left_empty_are_forgotten(tmp_path):
+    (kept := tmp_path / "kept.json").touch()
+    assert Memory("", [kept], kept).recall() == {}
+
+
+def test_a_trainers_masks_do_not_pass_for_those_of_a_private_test_set(tmp_path):
+    (tmp_path / "fold_0/validation").mkdir(parents=True)
+    (tmp_path / "fold_0/validation/1.png").touch()
+    cases = CASES.assign(truth="test/labelsTr/" + CASES["case"] + ".png")
+    with pytest.raises(FileError, match="holds a trainer's validation masks"):
+        masks_by_case(tmp_path, cases)

@@ -153,7 +153,7 @@ class Classification(BaseTask):
             return None  # where classes are named 1, 2 and 3, a number can only be a name
         if len(names) == 2 and word.casefold() in ("false", "true"):
             return int(word.casefold() == "true")
-        return int(word) if word.isdecimal() and int(word) < len(names) else None
+        return int(word) if re.fullmatch(r"\d{1,99}", word) and int(word) < len(names) else None
 
 
 class Segmentation(BaseTask):

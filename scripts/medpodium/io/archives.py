@@ -15,7 +15,7 @@ from pathlib import Path, PureWindowsPath
 from typing import IO, Literal, NamedTuple
 
 from medpodium.io.errors import FileError, is_disk_full
-from medpodium.io.folders import is_litter
+from medpodium.io.folders import is_folder, is_litter
 
 ARCHIVE_SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tbz2", ".tar.xz", ".txz")
 MOST_BYTES = 10**12
@@ -35,7 +35,7 @@ class _Entry(NamedTuple):
 
 def is_archive(path: Path) -> bool:
     """Whether the name is that of a zip or tar file. A folder of such a name is none."""
-    return path.name.lower().endswith(ARCHIVE_SUFFIXES) and not path.is_dir()
+    return path.name.lower().endswith(ARCHIVE_SUFFIXES) and not is_folder(path)
 
 
 def list_archive(path: Path) -> list[str]:
@@ -44,6 +44,16 @@ def list_archive(path: Path) -> list[str]:
         entries = _entries(path, MOST_BYTES, MOST_ENTRIES)
         names = [entry.name for entry in entries if entry.kind != "folder"]
     return sorted(name for name in names if not any(map(is_litter, name.split("/"))))
+
+
+def read_entry(archive: Path, name: str, most_bytes: int) -> bytes:
+    """The start of a file that `list_archive` names. A link holds nothing."""
+    with _blaming(archive):
+        for entry in _entries(archive, MOST_BYTES, MOST_ENTRIES):
+            if entry.name == name and entry.kind == "file" and (source := entry.open()):
+                with source:
+                    return source.read(most_bytes)
+    return b""
 
 
 def unpack(

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from medpodium.io.folders import list_files, whole_file
+from medpodium.io.folders import is_folder, list_files, whole_file
 
 ABSENT = ""
 UNREADABLE = "unreadable"
@@ -40,7 +40,7 @@ def digest_files(folder: Path, names: Iterable[str]) -> dict[str, str]:
     stamps = {
         name: f"{stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}"
         for name, stat in stats.items()
-        if stat
+        if not isinstance(stat, str)
     }
     changed = [name for name, stamp in stamps.items() if known.get(name, [""])[0] != stamp]
     with ThreadPoolExecutor(4) as pool:
@@ -50,23 +50,31 @@ def digest_files(folder: Path, names: Iterable[str]) -> dict[str, str]:
     lasting = {
         name: [stamps[name], digest]
         for name, digest in fresh.items()
-        if digest != UNREADABLE and (stat := stats[name]) and stat.st_ctime_ns < settled
+        if digest != UNREADABLE
+        and not isinstance(stat := stats[name], str)
+        and stat.st_ctime_ns < settled
     }
     if lasting:
         with whole_file(memo) as draft:
             draft.write_text(json.dumps(known | lasting))
-    return {name: fresh.get(name) or known[name][1] if name in stamps else ABSENT for name in stats}
+    return {
+        name: stat if isinstance(stat, str) else fresh.get(name) or known[name][1]
+        for name, stat in stats.items()
+    }
 
 
-def _stat(path: str) -> os.stat_result | None:
+def _stat(path: str) -> os.stat_result | str:
+    """The file's status, or else what stands for its digest."""
     try:
         return os.stat(path)  # noqa: PTH116 - building a Path costs more than the call
     except (FileNotFoundError, NotADirectoryError):
-        return None
+        return ABSENT
+    except OSError:  # a circle of links, or a folder that is shut
+        return UNREADABLE
 
 
 def digest_path(path: Path) -> str:
     """A digest of one file, or of the names and content of a folder's images and masks."""
-    if path.is_dir():
+    if is_folder(path):
         return digest_of(digest_files(path, list_files(path)))
     return digest_files(path.parent, [path.name])[path.name]

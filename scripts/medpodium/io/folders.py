@@ -12,12 +12,17 @@ VOLUME_SUFFIXES = (".nii.gz", ".nii", ".mha", ".nrrd")
 VIDEO_SUFFIXES = (".mp4", ".avi", ".mov")
 SUFFIXES = (*PICTURE_SUFFIXES, *VOLUME_SUFFIXES, *VIDEO_SUFFIXES, ".dcm", ".dicom")
 
-_LITTER = {"__MACOSX", "Thumbs.db", "desktop.ini"}
+_LITTER = {"__MACOSX", "Thumbs.db", "desktop.ini", "Icon\r"}
 
 
 def is_litter(name: str) -> bool:
     """Whether an operating system or an archiver left this file or folder behind."""
     return name.startswith(".") or name in _LITTER
+
+
+def is_folder(path: Path) -> bool:
+    """Unlike `Path.is_dir`, it does not raise for a link into a folder that is shut."""
+    return os.path.isdir(path)  # noqa: PTH112
 
 
 def stem(name: str) -> str:

@@ -71,7 +71,7 @@ def masks_by_case(folder: Path, cases: pd.DataFrame) -> tuple[dict[str, Path], l
     if KEPT_FROM in cases:  # folds that were drawn here say nothing of a trainer's own
         folds = {k: n for own in namings for k, n in zip(own, cases["fold"], strict=True)}
     masks, extra = match_masks(folder, set().union(*namings), folds)
-    if cases["truth"].str.contains("labelsTs/").any():
+    if cases["truth"].str.contains("labelsTs/|^test/labelsTr/").any():
         _require_test_masks(folder, [*map(str, masks.values()), *extra])
     owners = ({key: case for case, key in naming.items() if key in masks} for naming in namings)
     best, *others = sorted(owners, key=len, reverse=True)
@@ -97,8 +97,9 @@ def _require_test_masks(folder: Path, names: list[str]) -> None:
     if any(map(fold_of, names)):
         raise FileError(
             folder,
-            "holds a trainer's validation masks, but labelsTs is scored. Give the masks of "
-            "imagesTs, or add 'evaluation: cross_validation' to the definition.",
+            "holds a trainer's validation masks, but a test set is scored. Give the masks of "
+            "its images. To score the folds in place of labelsTs, add "
+            "'evaluation: cross_validation' to the definition.",
         )
 
 

@@ -1,5 +1,6 @@
 """The files in a folder or an archive that someone handed in as predictions."""
 
+import os
 import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -9,6 +10,7 @@ import pandas as pd
 from medpodium.io.archives import is_archive, unpack
 from medpodium.io.errors import FileError
 from medpodium.io.folders import PICTURE_SUFFIXES, VOLUME_SUFFIXES, stem
+from medpodium.io.matching import printable
 from medpodium.io.tables import load_table, write_table
 
 TABLE_SUFFIXES = (".csv", ".tsv")
@@ -40,7 +42,7 @@ def _is_table(name: str) -> bool:
 
 def split_at_archive(path: Path) -> tuple[Path, Path] | None:
     """The archive that `path` is or leads into, as in `team.zip/masks`, and the path within."""
-    existing = next(each for each in (path, *path.parents) if each.exists())
+    existing = next(each for each in (path, *path.parents) if os.path.exists(each))  # noqa: PTH110
     if existing.is_file() and is_archive(existing):
         return existing, path.relative_to(existing)
     return None
@@ -52,7 +54,8 @@ def unpack_predictions(archive: Path, folder: Path) -> None:
     try:
         unpack(archive, folder)
     except FileError as error:
-        save_failures(folder.parent, {archive.name: (BAD_ARCHIVE, error.cause)})
+        name, cause = printable(archive.name), printable(error.cause)
+        save_failures(folder.parent, {name: (BAD_ARCHIVE, cause)})
 
 
 def save_failures(folder: Path, failures: Mapping[str, tuple[str, str]]) -> None:

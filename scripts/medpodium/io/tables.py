@@ -123,6 +123,8 @@ def _read_cells(path: Path, header_line: int, separator: str, width: int) -> pd.
             skip_blank_lines=False,
             skipinitialspace=True,
         ).apply(lambda column: column.str.strip())
+    if not isinstance(cells.index, pd.RangeIndex):  # pandas makes an index of cells too many
+        raise FileError(path, "has a quote in its header that does not end on that line")
     cells.index += header_line + 1
     overfull = cells.index[cells.pop(width) != ""]
     if len(overfull):
@@ -152,7 +154,10 @@ def parse_numbers(cells: pd.Series, path: Path) -> pd.Series:
 def _plain_numbers(cells: pd.Series) -> pd.Series:
     # to_numeric tells numbers from words, but only astype rounds the last digit right.
     valid = np.isfinite(pd.to_numeric(cells, errors="coerce").astype(float))
-    return cells.where(valid).astype(float)
+    try:
+        return cells.where(valid).astype(float)
+    except ValueError:  # to_numeric alone takes '1e 5'
+        return cells.where(valid & ~cells.str.contains(r"[eE]\s|\x00")).astype(float)
 
 
 def _refuse_thousands(cells: pd.Series, with_comma: pd.Series, path: Path) -> None:

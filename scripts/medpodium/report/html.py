@@ -32,4 +32,5 @@ def _breakable(name: str) -> Markup:
 
 def write_text(text: str, path: Path) -> None:
     with whole_file(path) as draft:
-        draft.write_text(text, encoding="utf-8", newline="\n")
+        # A team's file may have a name that is not UTF-8.
+        draft.write_text(text, encoding="utf-8", errors="backslashreplace", newline="\n")

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -25,8 +26,12 @@ class Memory:
     file: Path
 
     def recall(self) -> dict[str, Outcome]:
-        files = (json.loads(path.read_bytes()) for path in self.earlier if path.exists())
-        return {key: Outcome(*fields) for file in files for key, fields in file.items()}
+        known: dict[str, list] = {}
+        for path in self.earlier:
+            # A machine that goes down may leave one empty.
+            with suppress(FileNotFoundError, ValueError):
+                known |= json.loads(path.read_bytes())
+        return {key: Outcome(*fields) for key, fields in known.items()}
 
     def keep(self, outcomes: Mapping[str, Outcome]) -> None:
         with whole_file(self.file) as draft:

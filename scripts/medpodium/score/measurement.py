@@ -7,11 +7,13 @@ import pandas as pd
 from medpodium.data.finding import one_each
 from medpodium.io.biometry import read_lengths
 from medpodium.io.errors import FileError
-from medpodium.io.folders import list_files
+from medpodium.io.folders import is_folder, list_files
 from medpodium.io.submitted import lengths_case
 from medpodium.io.tables import parse_numbers, read_table
 from medpodium.io.volumes import is_volume
 from medpodium.score.predictions import as_scores, find_table, judge, match_rows, with_causes
+
+_LARGEST = 1e100  # beyond it errors or their squares overflow, and with them every failure's price
 
 
 def score_measurements(path: Path | None, truth: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
@@ -23,7 +25,7 @@ def score_measurements(path: Path | None, truth: pd.DataFrame) -> tuple[pd.DataF
     causes: dict[str, str] = {}
     if path is None:
         table, path = pd.DataFrame(columns=["case"], dtype=str), Path()
-    elif path.is_dir() and (files := _files_by_case(path)):
+    elif is_folder(path) and (files := _files_by_case(path)):
         table, causes = _read_each(files, names)
     else:
         table = _read_whole(path := find_table(path), names)
@@ -72,8 +74,8 @@ def _read_each(files: dict[str, Path], names: list[str]) -> tuple[pd.DataFrame, 
 def _score_quantity(rows: pd.DataFrame, truth: pd.Series, path: Path) -> pd.DataFrame:
     name = str(truth.name)
     numbers = parse_numbers(rows[name], path)
-    predicted = numbers.where(numbers >= 0)
-    verdict = judge(rows[[name]], predicted.to_frame(name), "a number of 0 or more")
+    predicted = numbers.where(numbers.between(0, _LARGEST))
+    verdict = judge(rows[[name]], predicted.to_frame(name), "a usable number of 0 or more")
     values = truth.to_frame("truth").assign(
         predicted=predicted.set_axis(rows["case"]).reindex(truth.index)
     )

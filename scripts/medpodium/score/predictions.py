@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from medpodium.io.errors import FileError, some
-from medpodium.io.folders import list_files, stem
+from medpodium.io.folders import is_folder, list_files, stem
 from medpodium.io.submitted import TABLE_SUFFIXES
 from medpodium.io.tables import is_blank, one_row_each
 
@@ -16,7 +16,7 @@ NO_PREDICTION = "there is no prediction"
 
 def find_table(path: Path) -> Path:
     """The table that `path` is, or the one table in that folder."""
-    if not path.is_dir():
+    if not is_folder(path):
         return path
     names = list_files(path, TABLE_SUFFIXES)
     if len(names) != 1:

@@ -11,7 +11,7 @@ from medpodium.config import metrics as catalogue
 from medpodium.config.tasks import AnyTask, Classification, Measurement, Segmentation
 from medpodium.data.table import Shard, measurements, scored_cases
 from medpodium.io.errors import FileError, some
-from medpodium.io.matching import case_key, masks_by_case
+from medpodium.io.matching import case_key, masks_by_case, printable
 from medpodium.io.nnunet import fold_of
 from medpodium.io.submitted import BAD_ARCHIVE, load_failures
 from medpodium.score.classification import score_classes
@@ -62,7 +62,9 @@ def score_method(
     try:
         for name, cause in causes.loc[causes["status"] == BAD_ARCHIVE, "detail"].items():
             raise FileError(str(name), cause)
-        scores, extra = score(submission.predictions)
+        # Where its job explains every case, an empty table would only hide that.
+        is_silent = cases["case"].isin(causes.index).all()
+        scores, extra = score(None if is_silent else submission.predictions)
     except FileError as error:
         if not submission.team:
             raise
@@ -76,7 +78,7 @@ def score_method(
     ignored = pd.DataFrame({"case": extra, "status": "extra", "detail": "is not a scored case"})
     ignored["detail"] = ignored["detail"].mask(ignored["case"].isin(misplaced), _MISPLACED)
     problems = pd.concat([failed[["case", "status", "detail"]].drop_duplicates(), ignored])
-    return scores.drop(columns="detail"), problems
+    return scores.drop(columns="detail"), problems.map(printable)
 
 
 def _misplacements(names: list[str]) -> pd.DataFrame:

@@ -19,7 +19,7 @@ from medpodium.config.resolve import Benchmark, Config
 from medpodium.config.tasks import AnyTask, Segmentation
 from medpodium.io.digests import digest_files, digest_of, digest_path
 from medpodium.io.errors import FileError
-from medpodium.io.folders import list_files
+from medpodium.io.folders import is_folder, list_files
 from medpodium.io.submitted import answer_files, split_at_archive
 from medpodium.workflow.entries import Entry, list_entries, sources_of
 from medpodium.workflow.sources import DataPlan
@@ -125,7 +125,9 @@ class BenchmarkPlan:
             self._submissions[task, key] = {
                 "digest": self._digest(task, key),
                 "positive": getattr(entry.method, "positive", None),
-                "team": entry.team,
+                # What draws on a team's answers fails with them, and must stop no run either.
+                "team": entry.team
+                or any(self.submission(*source)["team"] for source in self.sources(task, key)),
             }
         return self._submissions[task, key]
 
@@ -139,7 +141,7 @@ class BenchmarkPlan:
         if is_demo(entry.method.predictions[0]):
             return entry.method.predictions[0]
         path = Path(entry.method.predictions[0])
-        if not path.is_dir():
+        if not is_folder(path):
             return digest_path(path)
         try:
             names = answer_files(list_files(path, ("",)), isinstance(self.task(task), Segmentation))
