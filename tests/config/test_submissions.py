@@ -1,6 +1,10 @@
+import os
+import shutil
+import subprocess
 import zipfile
 from pathlib import Path
 
+import numpy as np
 import pytest
 import yaml
 
@@ -8,12 +12,13 @@ from medpodium.config.methods import Predictions
 from medpodium.config.resolve import load_config
 from medpodium.io.errors import InputError
 from medpodium.workflow.plan import plan_run
+from support.outside import linear, save_onnx
 from support.workflow import ROOT
 
 SHARED = {"path": "teams", "trained_on": "other_data"}
 
 
-def plan(folder, files, tasks, benchmark="feta"):
+def plan(folder, files, tasks, benchmark="feta", **source):
     """`files` are made empty. A name with `.zip/` in it goes into that archive."""
     for name in files:
         archive, _, inner = name.partition(".zip/")
@@ -24,7 +29,7 @@ def plan(folder, files, tasks, benchmark="feta"):
                 zipped.writestr(inner, "")
         else:
             path.touch()
-    config = {"benchmarks": {benchmark: {"data": "demo", "tasks": tasks}}}
+    config = {"benchmarks": {benchmark: (source or {"data": "demo"}) | {"tasks": tasks}}}
     (folder / "my.yaml").write_text(yaml.safe_dump(config))
     return plan_run(load_config([folder / "my.yaml"], ROOT / "config/benchmarks"))[benchmark]
 
@@ -162,3 +167,88 @@ def test_a_baseline_on_masks_has_a_run_for_each_seed_and_an_ensemble_has_one(tmp
 def test_a_wrong_source_is_named(tmp_path, method, message):
     with pytest.raises(InputError, match=message):
         plan(tmp_path, [], {"biometry": {"methods": {"line": {"baseline": "line"}, "x": method}}})
+
+
+BOTH = {task: {"submissions": SHARED} for task in ("hypertension", "retinopathy")}
+
+
+@pytest.mark.parametrize(
+    ("files", "hypertension", "retinopathy"),
+    [
+        (["a/retinopathy/retinopathy.csv"], None, "a/retinopathy"),
+        (["a/retinopathy.csv", "a/code/retinopathy/train.py"], None, "a/retinopathy.csv"),
+        (["a/answers.csv", "a/code/retinopathy/train.py"], "a", "a"),
+        (["a/answers.csv", "a/retinopathy.csv"], "a/answers.csv", "a/retinopathy.csv"),
+        (["a/x/y/model.py", "a/retinopathy/model.py"], "a/x/y", "a/retinopathy"),
+        (["a/final.zip/answers.csv", "a/paper.pdf"], "a/final.zip", "a/final.zip"),
+        (["a/retinopathy.zip/answers.csv"], None, "a/retinopathy.zip"),
+        (["a/final.zip/retinopathy.csv"], None, "a/final.zip/retinopathy.csv"),
+        (["a/net.onnx", "a/model.py"], "a/net.onnx", "a/net.onnx"),
+    ],
+)
+def test_a_task_reads_its_own_files_and_no_others(tmp_path, files, hypertension, retinopathy):
+    made = plan(tmp_path, [*files, "b.csv"], BOTH, "hrdc")
+    assert [paths(made, task, tmp_path).get("a") for task in BOTH] == [hypertension, retinopathy]
+
+
+def test_a_stray_picture_does_not_enter_another_tasks_masks(tmp_path):
+    outline = {"kind": "segmentation", "labels": {1: "x"}}
+    own = {"title": "t", "cases": "cases.csv", "modality": "photo"}
+    (tmp_path / "own.yaml").write_text(
+        yaml.dump(own | {"tasks": {"cup": outline, "disc": outline}})
+    )
+    (tmp_path / "cases.csv").write_text("case,mask\n1,1.png")
+    files = ["a/cup/1.png", "a/logo.png", "b/cup/1.png", "b/rest/1.png"]
+    made = plan(tmp_path, files, {"disc": {"submissions": SHARED}}, "own", definition="own.yaml")
+    assert paths(made, "disc", tmp_path) == {"b": "b/rest"}
+
+
+@pytest.mark.parametrize("packing", [None, "zip", "gztar"])
+@pytest.mark.parametrize(
+    ("source", "runs"),
+    [
+        ("class model:\n def load(s, d): pass\n def predict(s, i): pass", True),
+        ("from net import Net as model", True),
+        ("class Net: pass\nmodel = Net()", False),
+        ("from layers import *", False),
+    ],
+)
+def test_beside_predictions_only_hrdcs_class_is_run(tmp_path, packing, source, runs):
+    (team := tmp_path / ("unpacked" if packing else "teams/a")).mkdir(parents=True)
+    (team / "model.py").write_text(source)
+    (team / "answers.csv").touch()
+    if packing:
+        shutil.make_archive(tmp_path / "teams/a", packing, team)
+    method = plan(tmp_path, [], BOTH, "hrdc").benchmark.methods["retinopathy"]["a"]
+    assert isinstance(method, Predictions) != runs
+
+
+def test_the_weights_beside_an_onnx_file_are_no_team(tmp_path):
+    (tmp_path / "teams").mkdir()
+    apart = {"save_as_external_data": True, "location": "a.onnx_data", "size_threshold": 0}
+    save_onnx(tmp_path / "teams/a.onnx", [1, 3, 8, 8], linear(np.ones((3, 2))), **apart)
+    assert paths(plan(tmp_path, [], BOTH, "hrdc"), "retinopathy", tmp_path) == {"a": "a.onnx"}
+
+
+def test_a_shared_command_is_given_every_entry_whatever_its_name_and_files(tmp_path):
+    shared = SHARED | {"command": "printf %s {team} # {output}"}
+    name = os.fsdecode(b"caf\xe9's")
+    made = plan(
+        tmp_path, [f"{name}/run", f"{name}/logo.png"], {"biometry": {"submissions": shared}}
+    )
+    (method,) = made.benchmark.methods["biometry"].values()
+    said = subprocess.check_output(["bash", "-c", method.line])
+    assert said == os.fsencode(tmp_path / "teams" / name)
+
+
+def test_what_draws_on_a_team_may_fail_as_the_team_may(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    methods = {
+        "line": {"baseline": "line"},
+        "own": {"ensemble": "mean", "from": ["line"]},
+        "both": {"ensemble": "mean", "from": ["a", "line"]},
+        "again": {"ensemble": "mean", "from": ["both"]},
+    }
+    made = plan(tmp_path, ["a.csv"], {"biometry": {"submissions": SHARED, "methods": methods}})
+    may_fail = [name for name in methods if made.submission("biometry", name)["team"]]
+    assert may_fail == ["both", "again"]

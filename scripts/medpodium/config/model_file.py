@@ -3,16 +3,16 @@
 import ast
 import sys
 import warnings
-import zipfile
 from pathlib import Path
 
-from medpodium.io.archives import is_archive, list_archive
+from medpodium.io.archives import is_archive, list_archive, read_entry
 from medpodium.io.errors import FileError, some
 from medpodium.io.folders import list_files
 from medpodium.io.submitted import split_at_archive
 
 MODEL_FILE = "model.py"
 _MOST_BYTES = 1 << 22
+_NO_PYTHON = (SyntaxError, ValueError, RecursionError)
 
 
 def program_files(folder: Path) -> list[str]:
@@ -46,13 +46,12 @@ def find_model_file(path: Path) -> str:
 
 def source_faults(path: Path) -> list[str]:
     """What would keep `model.py` from serving, as far as reading it tells."""
-    source = _source(model_source(path)[0], find_model_file(path))
+    source = _source(path)
     if source is None:
         return []
     try:
-        with warnings.catch_warnings(action="ignore"):
-            module = ast.parse(source)
-    except (SyntaxError, ValueError, RecursionError) as error:
+        module = _parse(source)
+    except _NO_PYTHON as error:
         line = f", line {error.lineno}," if isinstance(error, SyntaxError) and error.lineno else ""
         version = "{}.{}".format(*sys.version_info)
         return [f"{MODEL_FILE}{line} is no valid Python {version}: {error.args[0]}"]
@@ -68,22 +67,34 @@ def source_faults(path: Path) -> list[str]:
     return [f"{MODEL_FILE} has no class 'model'{others}"]
 
 
-def _source(path: Path, name: str) -> bytes | None:
-    """None where it cannot be had at once, as in a tar file."""
+def has_model_class(path: Path) -> bool:
+    """Whether `model.py` defines or imports the class. A training script only sets the name."""
     try:
-        if path.is_dir():
-            with (path / name).open("rb") as file:
-                source = file.read(_MOST_BYTES)
-        elif path.suffix.lower() == ".zip":
-            with zipfile.ZipFile(path) as zipped, zipped.open(name) as entry:
-                source = entry.read(_MOST_BYTES)
-        else:
-            return None
-    except KeyError:  # the zip spells the folder's name otherwise
-        return None
-    except Exception as error:  # each way of compressing has errors of its own
-        raise FileError(path, f"holds a {MODEL_FILE} that cannot be read") from error
+        module = _parse(_source(path) or b"")
+    except (FileError, *_NO_PYTHON):
+        return False
+    classes = {node.name for node in module.body if isinstance(node, ast.ClassDef)}
+    imports = [node for node in module.body if isinstance(node, ast.ImportFrom)]
+    return "model" in classes.union(*map(_names_set_in, imports))
+
+
+def _source(path: Path) -> bytes | None:
+    """The text of `model.py`, or None where it cannot be had at once."""
+    place, name = model_source(path)[0], find_model_file(path)
+    if not place.is_dir():
+        source = read_entry(place, name, _MOST_BYTES)
+        return source if 0 < len(source) < _MOST_BYTES else None
+    try:
+        with (place / name).open("rb") as file:
+            source = file.read(_MOST_BYTES)
+    except OSError as error:
+        raise FileError(place, f"holds a {MODEL_FILE} that cannot be read") from error
     return source if len(source) < _MOST_BYTES else None
+
+
+def _parse(source: bytes) -> ast.Module:
+    with warnings.catch_warnings(action="ignore"):
+        return ast.parse(source)
 
 
 def _names_set_in(scope: ast.AST) -> set[str]:

@@ -1,9 +1,7 @@
 """A folder in which each entry is one team. No fault of a team's may stop the run."""
 
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from shlex import join, quote
 from typing import Annotated, Any, TypeVar
 
@@ -13,20 +11,19 @@ from medpodium.config.base import keys_of, require_choice
 from medpodium.config.files import validate
 from medpodium.config.method import Outsider, Setting
 from medpodium.config.methods import Predictions
-from medpodium.config.model_file import MODEL_FILE
+from medpodium.config.model_file import has_model_class
 from medpodium.config.outside import Command, Onnx, PythonClass
 from medpodium.config.paths import require_path
-from medpodium.config.tasks import AnyTask, Segmentation
-from medpodium.io.archives import is_archive, list_archive
-from medpodium.io.errors import FileError
-from medpodium.io.folders import is_litter, list_files
+from medpodium.config.team_files import TeamFiles, is_onnx, list_teams, models_among
+from medpodium.io.archives import is_archive
+from medpodium.io.folders import is_folder
 from medpodium.io.matching import printable
-from medpodium.io.submitted import answer_files
 
 Kind = TypeVar("Kind", bound=Outsider)
 Team = Predictions | Onnx | PythonClass | Command
 _ENTRY = "{team}"  # in a shared command, stands for each entry's path
 _QUOTED = re.compile(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*"|`[^`]*`""")
+_STRAY_BYTE = re.compile(r"[\udc80-\udcff]")
 _SHARED_KEYS = keys_of(Predictions, Onnx, PythonClass, Command).keys() - {
     "predictions",
     "onnx",
@@ -51,92 +48,48 @@ def find_teams(submissions: Submissions, setting: Setting) -> tuple[dict[str, Te
     folder = Path(submissions["path"])
     require_path(folder, folder=True)
     _method(Outsider, submissions, {}).check(setting)
-    entries = [_Entry(path, _names_in(path)) for path in sorted(folder.iterdir()) if _is_team(path)]
+    entries = list_teams(folder)
     if not entries:
         raise ValueError(f"{folder} holds no team")
-    entered: dict[str, _Entry] = {}
+    entered: dict[str, TeamFiles] = {}
     for entry in entries:
-        if not entry.skips(setting) and entered.setdefault(entry.team, entry) is not entry:
+        if entry.skips(setting, is_command="command" in submissions):
+            continue
+        if entered.setdefault(entry.team, entry) is not entry:
             twins = f"{entered[entry.team].path.name} and {entry.path.name}"
-            raise ValueError(f"{folder} holds one team twice, as {twins}")
-    teams = {name: entry.method(submissions, setting) for name, entry in entered.items()}
+            raise ValueError(f"{folder} holds one team twice, as {printable(twins)}")
+    teams = {name: _method_of(entry, submissions, setting) for name, entry in entered.items()}
     return teams, sorted({entry.team for entry in entries} - set(teams))
 
 
-def _is_team(path: Path) -> bool:
-    return not is_litter(path.name) and (path.is_dir() or path.stem.casefold() != "readme")
+def _method_of(entry: TeamFiles, shared: Submissions, setting: Setting) -> Team:
+    if "command" in shared:
+        return _command_of(entry, shared, setting.task_name)
+    place, files = entry.share(setting.task_name, setting.benchmark.tasks)
+    if inner := entry.only_archive(files):
+        return _method_of(inner, shared, setting)
+    own, models = entry.path / place, models_among(files)
+    networks = list(filter(is_onnx, models))
+    has_answers = len(models) < len(files)
+    has_network = len(networks) == 1 and not is_archive(entry.path)
+    # Beside those, a model.py that is not in HRDC's format is mere source code.
+    if len(networks) < len(models):
+        model = _method(PythonClass, shared, {"python": str(own)})
+        is_alone = not (has_answers or has_network)
+        if is_alone or (has_model_class(own) and not model.faults(setting)):
+            return model
+    if has_network and not has_answers:
+        file = entry.path if entry.names is None else entry.path / networks[0]
+        return _method(Onnx, shared, {"onnx": str(file)})
+    return _method(Predictions, shared, {"predictions": str(own)})
 
 
-def _names_in(path: Path) -> list[str] | None:
-    """The files in a folder or an archive, or None for a lone file."""
-    try:
-        if path.is_dir():
-            return list_files(path, ("",))
-        return list_archive(path) if is_archive(path) else None
-    except FileError:
-        return []  # scoring names the cause
-
-
-@dataclass(frozen=True)
-class _Entry:
-    path: Path
-    names: list[str] | None
-
-    @property
-    def team(self) -> str:
-        name = self.path.name
-        name = printable(name if self.path.is_dir() else re.sub(r"(\.tar)?\.\w+$", "", name))
-        # A spreadsheet would run such a cell as a formula.
-        return f"team {name}" if name.lstrip()[:1] in ("=", "+", "-", "@", "") else name
-
-    def part(self, task: str) -> PurePosixPath | None:
-        """The file or folder within that is named after a task."""
-        paths = [PurePosixPath(name) for name in self.names or []]
-        named = {path for path in paths if path.stem.casefold() == task.casefold()}
-        named = {path for path in named if path.suffix.lower() in (".csv", ".tsv", ".onnx")}
-        folders = {folder for path in paths for folder in path.parents}
-        named |= {folder for folder in folders if folder.name.casefold() == task.casefold()}
-        return named.pop() if len(named) == 1 else None
-
-    def files(self, task: str, others: list[str]) -> list[str]:
-        """Its files for a task: those named after it, or else all that are named after no other."""
-        if self.names is None:
-            return [self.path.name]
-        if own := self.part(task):
-            return [name for name in self.names if PurePosixPath(name).is_relative_to(own)]
-        taken = [part for other in others if (part := self.part(other))]
-        return [
-            name for name in self.names if not any(map(PurePosixPath(name).is_relative_to, taken))
-        ]
-
-    def offers(self, name: str, tasks: Mapping[str, AnyTask]) -> bool:
-        files = self.files(name, list(tasks))
-        masks = isinstance(tasks[name], Segmentation)
-        return bool(answer_files(files, masks) or _models(files))
-
-    def skips(self, setting: Setting) -> bool:
-        """Whether it has nothing for this task, but something for another."""
-        tasks = setting.benchmark.tasks
-        offered = [name for name in tasks if self.offers(name, tasks)]
-        return bool(offered) and setting.task_name not in offered
-
-    def method(self, shared: Submissions, setting: Setting) -> Team:
-        own = self.path / (self.part(setting.task_name) or "")
-        if "command" in shared:
-            command, further = _for_team(shared["command"], own), shared.get("files", [])
-            files = [str(own), *(further if isinstance(further, list) else [further])]
-            return _method(Command, shared, {"command": command, "files": files})
-        files = self.files(setting.task_name, list(setting.benchmark.tasks))
-        has_answers = answer_files(files, isinstance(setting.task, Segmentation))
-        if any(name.endswith(MODEL_FILE) for name in _models(files)):
-            model = _method(PythonClass, shared, {"python": str(own)})
-            # Beside predictions, a model.py that is not in HRDC's format is mere source code.
-            if not (has_answers and model.faults(setting)):
-                return model
-        elif len(_models(files)) == 1 and not has_answers and not is_archive(self.path):
-            file = self.path if self.names is None else self.path / _models(files)[0]
-            return _method(Onnx, shared, {"onnx": str(file)})
-        return _method(Predictions, shared, {"predictions": str(own)})
+def _command_of(entry: TeamFiles, shared: Submissions, task: str) -> Command:
+    parts = list(entry.parts(task)) if is_folder(entry.path) else []
+    own = entry.path / (parts[0] if len(parts) == 1 else "")
+    command, further = _for_team(shared["command"], own), shared.get("files", [])
+    files = [str(own), *(further if isinstance(further, list) else [further])]
+    return _method(Command, shared, {"command": command, "files": files})
 
 
 def _for_team(command: str | list[str], path: Path) -> str:
@@ -144,11 +97,10 @@ def _for_team(command: str | list[str], path: Path) -> str:
     line = command if isinstance(command, str) else join(command).replace(quote(_ENTRY), _ENTRY)
     if _ENTRY not in _QUOTED.sub("", line) or any(_ENTRY in each for each in _QUOTED.findall(line)):
         raise ValueError(f"the command must hold {_ENTRY}, for each team's path, outside quotes")
-    return line.replace(_ENTRY, quote(str(path)).replace("{", "{''"))
-
-
-def _models(names: list[str]) -> list[str]:
-    return [name for name in names if re.search(r"(^|/)model\.py$|\.(?i:onnx)$", name)]
+    word = quote(str(path)).replace("{", "{''")
+    # A byte that is not UTF-8 cannot stand in a setting, so bash spells it.
+    word = _STRAY_BYTE.sub(lambda byte: f"'$'{printable(byte[0])}''", word)
+    return line.replace(_ENTRY, word)
 
 
 def _method(kind: type[Kind], shared: Submissions, own: dict[str, Any]) -> Kind:
