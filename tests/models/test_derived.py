@@ -28,7 +28,8 @@ def member(name, task, cases, predictions, **options):
     submission = Submission(predictions, **options)
     scores, _ = score_method(task, ["dice"], cases, predictions.parent, submission, 1)
     write_table(scores, predictions.with_suffix(".scores"), exact=True)
-    return Member(name, predictions.with_suffix(".scores"), predictions, scored_cases(cases))
+    scored = scored_cases(cases)
+    return Member(name, predictions.with_suffix(".scores"), predictions, scored, submission.answers)
 
 
 def from_tables(folder, task, cases, *tables):
@@ -100,7 +101,7 @@ def segmenter(folder, name, chances):
     write_mask(folder / "t.png", np.zeros(shape, np.uint8), Grid(shape))
     both = np.stack([1 - chances, chances])
     save_segmentation(folder / name, "a", folder / "t.png", both, Window.whole(shape), [1])
-    return member(name, LESION, cases_of("a", truth="t.png"), folder / name)
+    return member(name, LESION, cases_of("a", truth="t.png"), folder / name, answers=folder / name)
 
 
 @pytest.mark.parametrize(("vote", "expected"), [(True, [1, 0, 0]), (False, [0, 1, 0])])
@@ -130,7 +131,7 @@ def test_a_volume_that_is_stored_mirrored_votes_in_the_right_place(tmp_path):
 
 
 def test_an_image_is_as_likely_positive_as_its_likeliest_pixel(tmp_path):
-    detect(segmenter(tmp_path, "p", [0.125, 0.375, 0]), [1], ["a", "b"], tmp_path / "out")
+    detect(segmenter(tmp_path, "p", [0.125, 0.375, 0]), LESION, ["a", "b"], tmp_path / "out")
     assert answers(tmp_path / "out")["probability"].to_dict() == {"a": 0.375}
     assert list(load_failures(tmp_path / "out").index) == ["b"]
 
@@ -145,7 +146,7 @@ def test_a_tissues_volume_and_extents_are_in_millimetres_whatever_its_pose(tmp_p
     box(tmp_path / "a.nii", (4, 20, 10), (0.5, 0.5, 0.5))
     box(tmp_path / "b.nii", (20, 10, 4), (0.5, 0.5, 0.5))
     for name in ("a.nii", "b.nii"):
-        sizes = sizes_of(tmp_path / name, [1, 2])
+        sizes = sizes_of(tmp_path / name, Segmentation(labels={1: "a", 2: "b"}))
         assert sizes[:8] == pytest.approx([100, 2, 5, 10] * 2)
         assert np.isnan(sizes[8:]).all()
 
@@ -164,7 +165,7 @@ def test_a_length_is_learnt_from_the_other_folds_and_taken_from_the_predicted_ma
     source = member("net", LESION, masks, tmp_path / "net")
 
     def fit(cases, name):
-        regress(source, masks, [1], task, cases, 2, tmp_path, tmp_path / name)
+        regress(source, masks, LESION, task, cases, 2, tmp_path, tmp_path / name)
         return answers(tmp_path / name)["long"]
 
     lengths = fit(cases, "out")
@@ -173,3 +174,31 @@ def test_a_length_is_learnt_from_the_other_folds_and_taken_from_the_predicted_ma
     changed = fit(cases.assign(truth_long=cases["truth_long"].mask(cases["fold"] == "0", "1")), "b")
     held_out = list(cases["case"][cases["fold"] == "0"])
     assert changed[held_out].equals(lengths[held_out])
+
+
+def test_probabilities_among_ready_made_masks_count_for_nothing(tmp_path):
+    segmenter(tmp_path, "p", [0.125, 0.375, 0])
+    ready_made = member("p", LESION, cases_of("a", truth="t.png"), tmp_path / "p")
+    detect(ready_made, LESION, ["a"], tmp_path / "out")
+    assert answers(tmp_path / "out")["probability"].to_dict() == {"a": 0}
+
+
+def test_the_ignore_label_is_neither_a_finding_nor_a_tissue(tmp_path):
+    task = Segmentation(labels={1: "lesion"}, ignore_label=2)
+    voxels = np.full((3, 3, 3), 2, np.uint8)
+    write_mask(tmp_path / "p/a.nii", voxels, Grid(voxels.shape, (1.0, 1.0, 1.0)))
+    source = member("p", task, cases_of("a", truth="p/a.nii"), tmp_path / "p")
+    detect(source, task, ["a"], tmp_path / "out")
+    assert answers(tmp_path / "out")["probability"].to_dict() == {"a": 0}
+    assert np.isnan(sizes_of(tmp_path / "p/a.nii", task)).all()
+
+
+def test_masks_that_each_fit_the_truth_and_not_one_another_cost_their_case(tmp_path):
+    voxels, members = np.ones((2, 2, 2), np.uint8), []
+    write_mask(tmp_path / "t.nii", voxels, Grid(voxels.shape, (1.0, 1.0, 1.0)))
+    for name, shift in [("p", 0.04), ("q", -0.04)]:
+        grid = Grid(voxels.shape, (1.0, 1.0, 1.0), (shift, 0, 0))
+        write_mask(tmp_path / name / "a.nii", voxels, grid)
+        members.append(member(name, LESION, cases_of("a", truth="t.nii"), tmp_path / name))
+    combine(members, True, LESION, tmp_path / "out")
+    assert load_failures(tmp_path / "out")["status"].to_dict() == {"a": "wrong_grid"}

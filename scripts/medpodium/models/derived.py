@@ -35,6 +35,7 @@ def derive(
             Path(locations["folders"][task][key], "scores.csv"),
             Path(locations["predictions"][task][key]),
             scored_cases(theirs),
+            Path(made) if (made := locations["answers"][task][key]) else None,
         )
         for task, key, name in derivation.sources
     ]
@@ -43,8 +44,8 @@ def derive(
         combine(members, derivation.method.ensemble == "vote", task, folder)
         return
     assert isinstance(source_task, Segmentation)
-    labels, data = sorted(source_task.labels), Path(locations["data"])
     if isinstance(task, Measurement):
-        regress(members[0], theirs, labels, task, own, derivation.folds, data, folder)
+        data = Path(locations["data"])
+        regress(members[0], theirs, source_task, task, own, derivation.folds, data, folder)
     else:
-        detect(members[0], labels, list(scored_cases(own)["case"]), folder)
+        detect(members[0], source_task, list(scored_cases(own)["case"]), folder)

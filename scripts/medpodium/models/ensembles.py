@@ -12,10 +12,10 @@ import numpy as np
 import pandas as pd
 
 from medpodium.config.tasks import AnyTask, Classification, Segmentation
-from medpodium.io.grids import Grid, Volume, align
+from medpodium.io.grids import Grid, Volume, WrongGrid, align
 from medpodium.io.masks import read_known
 from medpodium.io.submitted import save_failures
-from medpodium.models.answers import class_row, load_chances, save_segmentation, save_table
+from medpodium.models.answers import class_row, save_segmentation, save_table
 from medpodium.models.members import Member
 from medpodium.preprocess.window import Window, resize
 
@@ -25,10 +25,14 @@ _TIE_BREAK = 1e-6
 
 def combine(members: Sequence[Member], vote: bool, task: AnyTask, folder: Path) -> None:
     cases, weights = list(members[0].cases["case"]), _weights(members)
+    failures = {}
     if isinstance(task, Segmentation):
         answered = [set(member.masks) for member in members]
         for case in sorted(set.intersection(*answered)):
-            _combine_masks(members, weights, vote, case, task, folder)
+            try:
+                _combine_masks(members, weights, vote, case, task, folder)
+            except WrongGrid:  # each may be a little off the reference, in opposite ways
+                failures[case] = "wrong_grid", "the members' masks lie on different grids"
     else:
         if isinstance(task, Classification):
             tables = [member.classes() for member in members]
@@ -37,7 +41,7 @@ def combine(members: Sequence[Member], vote: bool, task: AnyTask, folder: Path) 
             tables = [member.quantities() for member in members]
             save_table(folder, _mean(tables, weights).reindex(columns=task.truth))
         answered = [set(table.index) for table in tables]
-    failures = {
+    failures |= {
         case: member.no_answer
         for member, own in zip(members, answered, strict=True)
         for case in cases
@@ -90,7 +94,7 @@ def _combine_masks(
     grid = masks[0].grid
     totals = np.zeros((len(labels) + 1, *grid.shape), np.float32)
     for member, mask, weight in zip(members, masks, weights, strict=True):
-        chances = None if vote else load_chances(member.predictions, case)
+        chances = None if vote else member.chances(case)
         for number, label in enumerate([0, *labels]):
             values = chances.on_source(number) if chances else mask.voxels == label
             shares = Volume(np.asarray(values, np.float32), mask.grid)

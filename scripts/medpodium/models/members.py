@@ -9,6 +9,7 @@ import pandas as pd
 from medpodium.config.metrics import FAILURES
 from medpodium.io.matching import masks_by_case
 from medpodium.io.tables import load_table
+from medpodium.models.answers import Chances, load_chances
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,7 @@ class Member:
     scores: Path
     predictions: Path
     cases: pd.DataFrame  # those that its task scores
+    answers: Path | None = None  # the folder of the job that made them
 
     @cached_property
     def _answered(self) -> pd.DataFrame:
@@ -40,6 +42,10 @@ class Member:
         usable = set(self._answered["case"])
         found = masks_by_case(self.predictions, self.cases)[0] if usable else {}
         return {case: path for case, path in found.items() if case in usable}
+
+    def chances(self, case: str) -> Chances | None:
+        """Only those that a job kept. Any among ready-made masks were never checked."""
+        return load_chances(self.answers, case) if self.answers else None
 
     @property
     def no_answer(self) -> tuple[str, str]:

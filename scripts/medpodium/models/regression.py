@@ -10,10 +10,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from medpodium.config.tasks import Measurement
+from medpodium.config.tasks import Measurement, Segmentation
 from medpodium.data.table import blank_shape, measurements, scored_cases, training_cases
 from medpodium.io.errors import InputError
-from medpodium.io.masks import read_mask
+from medpodium.io.masks import read_known
 from medpodium.io.submitted import save_failures
 from medpodium.models.answers import save_table
 from medpodium.models.members import Member
@@ -27,7 +27,7 @@ _FARTHEST = 4  # standard deviations, so that one wild mask gives no wild length
 def regress(
     source: Member,
     references: pd.DataFrame,
-    labels: list[int],
+    tissues: Segmentation,
     task: Measurement,
     cases: pd.DataFrame,
     folds: int,
@@ -39,7 +39,7 @@ def regress(
     truths = references.set_index("case")["truth"]
     files = {case: data / name for case, name in truths.items() if not blank_shape(name)}
     true, predicted = (
-        _features({case: masks[case] for case in wanted & set(masks)}, labels, task, cases, data)
+        _features({case: masks[case] for case in wanted & set(masks)}, tissues, task, cases, data)
         for masks in (files, source.masks)
     )
     answers = []
@@ -57,10 +57,14 @@ def regress(
 
 
 def _features(
-    masks: Mapping[str, Path], labels: list[int], task: Measurement, cases: pd.DataFrame, data: Path
+    masks: Mapping[str, Path],
+    tissues: Segmentation,
+    task: Measurement,
+    cases: pd.DataFrame,
+    data: Path,
 ) -> pd.DataFrame:
     """A row for each mask that is not empty, with the task's covariate if there is one."""
-    rows = {case: sizes_of(path, labels) for case, path in sorted(masks.items())}
+    rows = {case: sizes_of(path, tissues) for case, path in sorted(masks.items())}
     table = np.log(pd.DataFrame.from_dict(rows, orient="index", dtype=float)).dropna(how="all")
     if task.covariate in cases:
         values = covariate_values(cases, str(task.covariate), data)
@@ -68,9 +72,10 @@ def _features(
     return table
 
 
-def sizes_of(path: Path, labels: list[int]) -> np.ndarray:
+def sizes_of(path: Path, tissues: Segmentation) -> np.ndarray:
     """For all tissue and then each label, its volume and its extents. NaN where it is absent."""
-    mask = read_mask(path, labels)
+    labels = sorted(tissues.labels)
+    mask, _ = read_known(path, labels, tissues.ignore_label)
     marked = np.nonzero(mask.voxels)
     points, own = np.transpose(marked) * mask.grid.steps, mask.voxels[marked]
     parts = [points, *(points[own == label] for label in labels)]
