@@ -63,3 +63,15 @@ def test_file_names_are_plain_and_differ_even_without_case(teams):
     assert names["team_1"] == "team_1.txt"
     assert len({name.casefold() for name in names.values()}) == len(names)
     assert all(re.fullmatch(r"[a-zA-Z][\w.-]{0,80}", name, re.ASCII) for name in names.values())
+
+
+def test_a_model_that_ran_blind_learns_no_name_from_its_masks_file(run):
+    problems = [("ours", "case000001", "wrong_grid", "case000001.png is on another grid")]
+    task = Classification(classes=["x", "y"], rank_by="accuracy", metrics="accuracy")
+    tables = class_tables([0, 1], {"ours": [0, NAN]})
+    run.add("first", task, tables, problems=problems, teams={"ours": "scored"})
+    run.entries["first"]["entry0"]["blind"] = True
+    write_team_files("own", run.describe(), run.results, run.results / "teams")
+    assert (
+        "the mask is on another grid\n    1 case\n" in (run.results / "teams/ours.txt").read_text()
+    )

@@ -10,6 +10,7 @@ from typing import Any
 import pandas as pd
 
 from medpodium.io.digests import digest_of
+from medpodium.io.matching import case_key
 from medpodium.io.tables import load_table
 from medpodium.report.html import write_text
 from medpodium.report.results import TaskResults, load_tasks
@@ -88,6 +89,9 @@ def _score_line(metric: str, row: pd.Series) -> str:
 
 def _causes(failed: pd.DataFrame, cases: int, named: bool) -> Iterator[str]:
     by_cause: dict[str, set[str]] = {}
+    if not named:  # scoring names a mask's file, which is called after its case
+        pairs = zip(failed["case"], failed["detail"], strict=True)
+        failed = failed.assign(detail=[_without_file(detail, case) for case, detail in pairs])
     for (status, detail), rows in failed.groupby(["status", "detail"])["case"]:
         cause = f"{status.replace('_', ' ')}: {without_paths(detail)}"
         by_cause.setdefault(cause, set()).update(rows)
@@ -95,6 +99,10 @@ def _causes(failed: pd.DataFrame, cases: int, named: bool) -> Iterator[str]:
         yield f"  {cause}"
         listed = ", ".join(sorted(names)) if named else plural(len(names), "case")
         yield from _wrapped("every case" if len(names) == cases else listed)
+
+
+def _without_file(detail: str, case: str) -> str:
+    return re.sub(rf"^{re.escape(case_key(case))}\.(png|nii\.gz) ", "the mask ", detail)
 
 
 def without_paths(text: str) -> str:

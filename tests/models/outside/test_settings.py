@@ -14,6 +14,8 @@ from medpodium.config.method import Setting
 from medpodium.config.methods import parse_method
 from medpodium.io.errors import FileError
 from medpodium.io.onnx import read_graph
+from medpodium.models.outside.job import Job
+from medpodium.models.outside.runners import ClassRunner
 from medpodium.workflow.outside import content_digest
 from support.outside import THREE, TWO, linear, python_class, save_onnx
 
@@ -168,3 +170,13 @@ def test_the_files_that_a_command_names_count(tmp_path, monkeypatch, name, count
         Path(folder).mkdir(parents=True)
     Path(name).write_text("before")
     assert changes_digest(method, lambda: Path(name).write_text("after")) == counts
+
+
+def test_a_class_is_not_copied_with_a_private_test_set(tmp_path):
+    for folder in ("team/private", "links", "scratch"):
+        (tmp_path / folder).mkdir(parents=True)
+    (tmp_path / "team/model.py").touch()
+    (tmp_path / "links/test").symlink_to(tmp_path / "team/private")
+    job = Job(task=TWO, modality="photo", data=tmp_path / "links", digest="", seed=0, variables={})
+    with pytest.raises(FileError, match="a folder of its own"):
+        ClassRunner(parse_method({"python": f"{tmp_path}/team"}), job, tmp_path / "scratch")

@@ -13,6 +13,7 @@ import numpy as np
 from medpodium.config.model_file import find_model_file, model_source, program_files
 from medpodium.config.outside import Loaded, Onnx, PythonClass
 from medpodium.config.tasks import Classification, Segmentation
+from medpodium.data.private import DATA, TEST
 from medpodium.io.archives import unpack
 from medpodium.io.errors import FileError
 from medpodium.models.outside import images, worker
@@ -139,7 +140,8 @@ class _WorkerRunner(Runner[Shown]):
 
 class ClassRunner(_WorkerRunner):
     def __init__(self, method: PythonClass, job: Job, scratch: Path) -> None:
-        method.require_apart(job.data)
+        for place in ("", DATA, TEST):  # beside a private test set, the data lies behind two links
+            method.require_apart(job.data / place)
         source, copy = Path(method.python), scratch / "model"
         home = (copy / find_model_file(source)).parent
         _copy_model(model_source(source)[0], copy)
