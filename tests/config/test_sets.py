@@ -38,3 +38,12 @@ def test_the_full_config_holds_the_papers_sets(tmp_path):
     assert counts == {"erdes": [8] * 5, "qata": [24, 28], "hrdc": [5, 5], "feta": [1, 2]}
     frozen = config.benchmarks["qata"].methods["segmentation"]["dla_chexnet_frozen"]
     assert (frozen.baseline, frozen.encoder, frozen.frozen) == ("dla", "chexnet", True)
+
+
+def test_a_variable_may_be_called_like_a_key_that_holds_a_path(tmp_path):
+    (tmp_path / "a.csv").touch()
+    method = '{predictions: "{path}.csv", trained_on: other_data, for_each: {path: [a]}}'
+    tasks = f'{{biometry: {{methods: {{"{{path}}": {method}}}}}}}'
+    (tmp_path / "my.yaml").write_text(f"benchmarks: {{feta: {{data: demo, tasks: {tasks}}}}}")
+    config = load_config([tmp_path / "my.yaml"], ROOT / "config/benchmarks")
+    assert config.benchmarks["feta"].methods["biometry"]["a"].predictions == [f"{tmp_path}/a.csv"]

@@ -37,11 +37,12 @@ def init(
 def starting_files(benchmark: str) -> dict[str, str]:
     """Each file's text, by its name."""
     from medpodium.config.base import fits_a_folder
+    from medpodium.config.resolve import RESERVED_NAMES
 
     built_in = {path.stem: path for path in _TEMPLATES.glob("*.yaml")}
     if benchmark.lower() in built_in:
         return {_CONFIG: built_in[benchmark.lower()].read_text(encoding="utf-8")}
-    if not fits_a_folder(benchmark) or benchmark.lower() in ("my", "report", "work", "logs"):
+    if not fits_a_folder(benchmark) or benchmark.lower() in ("my", *RESERVED_NAMES):
         raise InputError(f"'{benchmark}' cannot name a benchmark. Try a plain word, such as skin.")
     names = {"my.yaml": _CONFIG, "definition.yaml": f"{benchmark}.yaml", "cases.txt": "cases.csv"}
     return {

@@ -26,7 +26,7 @@ def anchor_paths(content: Mapping[str, Any], folder: Path, keys: PathKeys) -> di
     if isinstance(content.get("command"), str | list):
         anchored.setdefault("folder", ".")
     for key, value in anchored.items():
-        if key == "arguments" and is_class(str(content.get("baseline"))):
+        if key == "for_each" or (key == "arguments" and is_class(str(content.get("baseline")))):
             continue  # the user's own keys, whatever they are called
         if isinstance(value, Mapping):
             anchored[key] = anchor_paths(value, folder, keys)

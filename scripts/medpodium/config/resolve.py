@@ -19,7 +19,7 @@ from medpodium.config.submissions import find_teams
 from medpodium.config.tasks import AnyTask
 from medpodium.io.errors import InputError
 
-_RESERVED_NAMES = ("report", "work", "logs", "readme.md", "provenance.json")
+RESERVED_NAMES = ("report", "work", "logs", "readme.md", "provenance.json")
 _RESERVED_TASKS = ("teams", "cases.csv", "audit.csv", "preprocessing.csv")
 
 
@@ -159,7 +159,7 @@ def _behind(entrants: Mapping[str, Entrants], trail: list[tuple[str, str]]) -> l
 
 
 def _definition_path(name: str, run: BenchmarkRun, built_in: Path) -> Path:
-    if name.casefold() in _RESERVED_NAMES:
+    if name.casefold() in RESERVED_NAMES:
         raise ValueError(f"results/{name} has another use, so give the benchmark another name")
     known = sorted(path.stem for path in built_in.glob("*.yaml"))
     if run.definition is None:
