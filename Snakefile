@@ -29,7 +29,3 @@ include: "rules/outside.smk"
 include: "rules/score.smk"
 include: "rules/rank.smk"
 include: "rules/report.smk"
-
-
-if not workflow.local_exec:
-    workflow.localrules(*needs.local_rules([rule.name for rule in workflow.rules], PLANS))

@@ -54,6 +54,12 @@ CHATTER = ("Activating conda environment", "Select jobs to execute", "Execute ")
 logger.addFilter(lambda record: not str(record.msg).startswith(CHATTER))
 
 
+onstart:
+    # Only now is it known whether jobs go to a cluster.
+    if not workflow.local_exec:
+        workflow.localrules(*needs.local_rules([rule.name for rule in workflow.rules], PLANS))
+
+
 onerror:
     # Again at the end, since Snakemake's own account of a failed job pushes the cause out of sight.
     print("", *failures(Path("results/logs"), STARTED), "", sep="\n", file=sys.stderr)

@@ -53,6 +53,7 @@ def test_a_team_enters_the_tasks_that_it_has_files_for(tmp_path):
         "marks/sub-001_meas.nii.gz",
         "table.csv",
         "junk.rar",
+        "table.pdf",
         "README.md",
         ".DS_Store",
     ]

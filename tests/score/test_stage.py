@@ -186,3 +186,9 @@ def test_a_trainers_masks_do_not_pass_for_those_of_a_private_test_set(tmp_path):
     cases = CASES.assign(truth="test/labelsTr/" + CASES["case"] + ".png")
     with pytest.raises(FileError, match="holds a trainer's validation masks"):
         masks_by_case(tmp_path, cases)
+
+
+def test_an_extra_id_stays_text_in_a_spreadsheet(tmp_path):
+    (tmp_path / "a.csv").write_text("case,LCC\nsub-1,1\n=1+1,2")
+    _, problems = score_method(LENGTHS, [], SUBJECTS, tmp_path, Submission(tmp_path / "a.csv"), 1)
+    assert list(problems.query("status == 'extra'")["case"]) == ["'=1+1"]

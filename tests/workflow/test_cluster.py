@@ -14,7 +14,7 @@ pytestmark = pytest.mark.workflow
 # Cancels the first job that trains a network, as a cluster does to one that runs out of memory.
 CANCEL = """
 until job=$(squeue -h -t running -o '%i %k' | awk '/rule_train_wild/ {print $1; exit}'); [ "$job" ]
-do sleep 0.5; done
+do sleep 0.5; sinfo || exit; done
 scancel --full --signal KILL "$job"
 """
 
@@ -33,7 +33,13 @@ def cluster(medpodium, tmp_path_factory):
     project = Project(folder / "run", installed=medpodium)
     project.folder.mkdir()
     subprocess.run([medpodium, "fetch"], cwd=project.folder, check=True, capture_output=True)
-    project.before = [*slurm.on_slurm(folder), "sh", "-c", f'({CANCEL}) & exec "$@"', "sh"]
+    project.before = [
+        *slurm.on_slurm(folder),
+        "sh",
+        "-c",
+        f'({CANCEL}) > /dev/null 2>&1 & exec "$@"',
+        "sh",
+    ]
     shards = "benchmarks={qata: {shards: 2}}"
     project.run("--config", shards, "--profile", "profiles/slurm", *slurm.IMPATIENT)
     return project, slurm.jobs_run(folder)

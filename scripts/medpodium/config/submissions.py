@@ -52,14 +52,22 @@ def find_teams(submissions: Submissions, setting: Setting) -> tuple[dict[str, Te
     if not entries:
         raise ValueError(f"{folder} holds no team")
     entered: dict[str, TeamFiles] = {}
-    for entry in entries:
-        if entry.skips(setting, is_command="command" in submissions):
+    is_command = "command" in submissions
+    for entry in entries if is_command else _without_enclosures(entries, setting):
+        if entry.skips(setting, is_command):
             continue
         if entered.setdefault(entry.team, entry) is not entry:
             twins = f"{entered[entry.team].path.name} and {entry.path.name}"
             raise ValueError(f"{folder} holds one team twice, as {printable(twins)}")
     teams = {name: _method_of(entry, submissions, setting) for name, entry in entered.items()}
     return teams, sorted({entry.team for entry in entries} - set(teams))
+
+
+def _without_enclosures(entries: list[TeamFiles], setting: Setting) -> list[TeamFiles]:
+    """What serves no task, such as a paper, counts only as a team's one and only entry."""
+    serving = [entry for entry in entries if entry.serves_any(setting)]
+    taken = {entry.team for entry in serving}
+    return [*serving, *{each.team: each for each in entries if each.team not in taken}.values()]
 
 
 def _method_of(entry: TeamFiles, shared: Submissions, setting: Setting) -> Team:

@@ -121,6 +121,9 @@ class TeamFiles:
             offered = [name for name in tasks if self._offers(name, tasks)]
         return bool(offered) and setting.task_name not in offered
 
+    def serves_any(self, setting: Setting) -> bool:
+        return any(self._offers(task, setting.benchmark.tasks) for task in setting.benchmark.tasks)
+
     def _offers(self, task: str, tasks: Mapping[str, AnyTask]) -> bool:
         _, files = self.share(task, tasks)
         inner = self.only_archive(files)

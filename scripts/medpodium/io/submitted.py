@@ -15,6 +15,7 @@ from medpodium.io.tables import load_table, write_table
 
 TABLE_SUFFIXES = (".csv", ".tsv")
 BAD_ARCHIVE = "bad_archive"  # among the failures, with the archive's name for a case
+_MOST_BYTES = 50 * 10**9  # four times FeTA's test set, as floats and not compressed
 _FAILURES = "failures.csv"
 _COLUMNS = ["case", "status", "detail"]
 # FeTA's two files for one case's lengths: a table, or landmarks.
@@ -52,7 +53,7 @@ def unpack_predictions(archive: Path, folder: Path) -> None:
     """Unpack into `folder`, or note beside it why not. Scoring decides whether that stops a run."""
     folder.parent.mkdir(parents=True, exist_ok=True)
     try:
-        unpack(archive, folder)
+        unpack(archive, folder, _MOST_BYTES)
     except FileError as error:
         name, cause = printable(archive.name), printable(error.cause)
         save_failures(folder.parent, {name: (BAD_ARCHIVE, cause)})

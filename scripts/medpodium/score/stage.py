@@ -1,5 +1,6 @@
 """Scoring one task of a benchmark: its truth once, and each method against it."""
 
+import re
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -75,7 +76,8 @@ def score_method(
     failed = scores[scores["status"].isin(catalogue.FAILURES)]
     if len(failed) == len(scores) and not submission.team:
         raise FileError(submission.predictions, _explain_total_failure(failed, extra))
-    ignored = pd.DataFrame({"case": extra, "status": "extra", "detail": "is not a scored case"})
+    shown = [re.sub(r"^(?=\s*[=+@-])", "'", name) for name in extra]  # or a spreadsheet runs it
+    ignored = pd.DataFrame({"case": shown, "status": "extra", "detail": "is not a scored case"})
     ignored["detail"] = ignored["detail"].mask(ignored["case"].isin(misplaced), _MISPLACED)
     problems = pd.concat([failed[["case", "status", "detail"]].drop_duplicates(), ignored])
     return scores.drop(columns="detail"), problems.map(printable)
