@@ -91,6 +91,8 @@ def test_the_configs_widths_come_before_a_tuned_recipes():
     [
         (RETINOPATHY, "resnet34", {"weights": HUB}, "State 'trained_on'"),
         (RETINOPATHY, "resnet34", {"weights": HUB, "epochs": 1}, "State 'trained_on'"),
+        (RETINOPATHY, "resnet34", {"weights": HUB, "trained_on": "other_folds"}, "every fold"),
+        (RETINOPATHY, "flair", {"encoder_weights": HUB, "trained_on": "other_folds"}, "every fold"),
         (RETINOPATHY, "resnet34", {"trained_on": "other_data"}, "brings its own weights"),
         (CLIPS, "vit", {"weights": HUB, "learning_rate": 1}, "'learning_rate' needs 'epochs'"),
         (VOLUMES, "unet3d", {"recipe": "paper"}, "no paper gives a recipe"),

@@ -174,6 +174,11 @@ class Network(Architecture, BaseMethod):
         self._check_recipe(setting)
 
     def _check_origin(self, setting: Setting) -> None:
+        if self.trained_on == "other_folds" and setting.benchmark.evaluation == "cross_validation":
+            raise ValueError(
+                "one file of weights serves every fold here, so 'trained_on' cannot be "
+                "other_folds. State these_cases, or hand in each fold's answers as 'predictions'."
+            )
         if not self.is_trained:
             if self.trained_on and not self.encoder_weights:
                 raise ValueError("'trained_on' is for a network that brings its own weights")
@@ -181,7 +186,7 @@ class Network(Architecture, BaseMethod):
         if self.trained_on is None and setting.benchmark.evaluation != "test_set":
             raise ValueError(
                 "there is no official test set, so these 'weights' may come from the cases that "
-                "are scored. State 'trained_on': other_data, other_folds or these_cases."
+                "are scored. State 'trained_on', such as other_data or these_cases."
             )
         idle = set(self._changes()) - {"mirror", "augment"}
         if not self.epochs and idle:
