@@ -33,6 +33,7 @@ def test_masks_come_back_on_the_source_grid_with_the_tasks_labels(tmp_path):
         assert (np.asarray(Image.open(path)) == truth).mean() > 0.9
         bright = load_chances(folder, path.stem).on_source(2)
         assert bright[truth == 7].mean() > 0.5 > bright[truth != 7].mean()
+    assert len(list(folder.with_name("kept_answers").rglob("*"))) == 4
 
 
 def test_only_a_case_whose_image_or_network_changed_is_run_again(bench, capsys):
@@ -57,6 +58,14 @@ def test_only_a_case_whose_image_or_network_changed_is_run_again(bench, capsys):
     bench.train(**CNN, seeds=1)
     assert rerun(precision="bfloat16")[0] == 4
     assert len(list((bench.folder / "a/kept_answers").iterdir())) == 4
+
+
+def test_an_answer_that_a_crash_left_short_is_given_again(bench, capsys):
+    before = chances(bench.predict(**CNN))
+    kept = next((bench.folder / "a/kept_answers").iterdir())
+    kept.write_bytes(kept.read_bytes()[:50])
+    assert chances(bench.predict(**CNN)).equals(before)
+    assert "1 of 4 cases are to be run" in capsys.readouterr().out
 
 
 def test_a_case_with_no_readable_image_fails_alone(bench):

@@ -1,4 +1,6 @@
 import shutil
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -74,9 +76,34 @@ def test_inputs_too_large_to_copy_give_the_same_weights(bench, monkeypatch):
     first = bench.train(**UNET, size=16)
     copied, on_disk = [], samples._on_disk
     monkeypatch.setattr(samples, "_LARGEST_COPY", 0)
-    monkeypatch.setattr(samples, "_on_disk", lambda *a: copied.append(a[2].shape) or on_disk(*a))
+    monkeypatch.setattr(samples, "_on_disk", lambda *a: copied.append(on_disk(*a)) or copied[-1])
     assert bench.train("b", **UNET, size=16) == first
-    assert copied == [(16, 16)] * 2  # the masks of training and of validation
+    assert [each.shape[1:] for each in copied] == [(16, 16)] * 2  # the masks of both sides
+
+
+@pytest.mark.parametrize("values", [[0, 5, 0, 0], [0, 0], [7]])
+@pytest.mark.parametrize("shape", [(), (3, 2)])
+def test_a_copy_on_disk_holds_empty_rows_too(tmp_path, values, shape):
+    rows = [np.full(shape, value, np.int16) for value in values]
+    np.testing.assert_array_equal(samples._on_disk(tmp_path, rows), np.stack(rows), strict=True)
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+def test_a_full_disk_is_named_while_inputs_are_copied(bench, monkeypatch):
+    full = partial(Path("/dev/full").open, "r+b")
+    monkeypatch.setattr(samples, "TemporaryFile", lambda **_: full())
+    with pytest.raises(OSError, match="No space left"):
+        bench.train(**UNET)
+
+
+def test_an_input_and_a_state_that_a_crash_left_empty_are_made_again(bench):
+    first = bench.train(**UNET)
+    (kept,) = bench.folder.glob("a/checkpoints/0/*")
+    (kept / "curve.csv").unlink()
+    (kept / "resume").mkdir()
+    for path in (kept / "resume/0.pt", *bench.folder.glob("inputs/*.npz")):
+        path.write_bytes(b"")
+    assert bench.prepare().train(**UNET) == first
 
 
 @pytest.mark.parametrize("last_step", [2, 4, 7, 15])

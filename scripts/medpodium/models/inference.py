@@ -6,7 +6,9 @@ import time
 from collections.abc import Mapping, Sequence
 from itertools import combinations
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Literal
+from zipfile import ZipFile, is_zipfile
 
 import pandas as pd
 import torch
@@ -26,7 +28,7 @@ from medpodium.models.samples import Fetcher, as_tensor, load_input, with_inputs
 from medpodium.models.trainee import Trainee
 from medpodium.preprocess.window import Window
 
-_ANSWER = "answer.json"  # written last, so it marks a case as done
+_ANSWER = "answer.json"
 _KEPT = "kept_answers"
 _NO_IMAGE = ("missing", "has no image")
 _BAD_IMAGE = ("unreadable", "its image cannot be read")
@@ -65,7 +67,7 @@ def predict_folds(
     readable = with_inputs(cases, trainee.index)
     places = keep_answers(trainee, inference, readable, weights, code, folder)
     for outdated in set(kept.glob("*")) - set(places.values()):
-        shutil.rmtree(outdated)
+        shutil.rmtree(outdated) if outdated.is_dir() else outdated.unlink()
     broken = _hand_in(places, folder, as_table=not isinstance(trainee.task, Segmentation))
     unread = cases.drop(readable.index)[["case", "image_digest"]].to_numpy()
     failures = {case: _NO_IMAGE if digest == ABSENT else _BAD_IMAGE for case, digest in unread}
@@ -89,7 +91,7 @@ def keep_answers(
         places |= {
             each["case"]: kept / digest_of(key, each["case"], each["input"]) for each in asked
         }
-        new = [each for each in asked if not (places[each["case"]] / _ANSWER).exists()]
+        new = [each for each in asked if not is_zipfile(places[each["case"]])]
         print(f"Fold {fold}: {len(new):,} of {len(asked):,} cases are to be run.", flush=True)
         if new:
             _answer(trainee, inference, path, new, places)
@@ -113,23 +115,38 @@ def _answer(
         return as_tensor(values, device), window
 
     for case, (values, window) in zip(cases, Fetcher(device).ahead(fetch, cases), strict=True):
-        began, place = time.perf_counter(), places[case["case"]]
+        began = time.perf_counter()
         logits = inference.logits(model.network, values)
         is_sound = logits.isfinite().all()  # else a mask would pass for an empty one
-        row = model.objective.answer(logits, case, window, place) if is_sound else None
-        with whole_file(place / _ANSWER) as draft:
-            draft.write_text(json.dumps({"row": row, "seconds": time.perf_counter() - began}))
+        with TemporaryDirectory() as files:
+            row = model.objective.answer(logits, case, window, Path(files)) if is_sound else None
+            _pack(row, time.perf_counter() - began, Path(files), places[case["case"]])
+
+
+def _pack(row: dict[str, float] | None, seconds: float, files: Path, place: Path) -> None:
+    """One archive a case, since clusters limit the number of files."""
+    names = [str(path.relative_to(files)) for path in files.rglob("*") if path.is_file()]
+    with whole_file(place) as draft, ZipFile(draft, "w") as archive:
+        archive.writestr(_ANSWER, json.dumps({"row": row, "seconds": seconds, "files": names}))
+        for number, name in enumerate(names):
+            archive.writestr(str(number), (files / name).read_bytes())
+
+
+def _unpack(place: Path, folder: Path) -> tuple[dict[str, float] | None, float]:
+    """Write a kept answer's files into `folder`, and give its row and its time."""
+    with ZipFile(place) as archive:
+        answer = json.loads(archive.read(_ANSWER))
+        for number, name in enumerate(answer["files"]):
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(archive.read(str(number)))
+    return answer["row"], answer["seconds"]
 
 
 def _hand_in(places: Mapping[str, Path], folder: Path, as_table: bool) -> set[str]:
     """Gather the kept answers in `folder`, and give the cases that have none."""
-    answers = {case: json.loads((place / _ANSWER).read_text()) for case, place in places.items()}
-    save_times(folder, {case: answer["seconds"] for case, answer in answers.items()})
-    rows = {case: answer["row"] for case, answer in answers.items() if answer["row"] is not None}
+    answers = {case: _unpack(place, folder) for case, place in places.items()}
+    save_times(folder, {case: seconds for case, (_, seconds) in answers.items()})
+    rows = {case: row for case, (row, _) in answers.items() if row is not None}
     if as_table:
         save_table(folder, pd.DataFrame.from_dict(rows, orient="index"))
-    else:
-        unwanted = shutil.ignore_patterns(_ANSWER, ".*")  # a killed job leaves hidden drafts
-        for case in rows:
-            shutil.copytree(places[case], folder, ignore=unwanted, dirs_exist_ok=True)
     return set(answers) - set(rows)

@@ -1,5 +1,6 @@
 """Model inputs as a network takes them, read from disk ahead of their turn."""
 
+import os
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -63,29 +64,28 @@ def read_samples(
 ) -> Samples:
     """Targets are made once. So are the inputs, if they are small enough to keep a copy of."""
     paths = [folder / name for name in cases["input"]]
-    first = load_input(paths[0], size)[0]
-    inputs = (
-        _on_disk(folder, len(paths), first) if first.nbytes * len(paths) < _LARGEST_COPY else None
-    )
-    for row, case in enumerate(cases.to_dict("records")):
-        if inputs is None:
-            window = load_crop(paths[row]).window
-        else:
-            inputs[row], window = load_input(paths[row], size)
-        target = objective.target(case, window, size)
-        if row == 0:
-            targets = _on_disk(folder, len(paths), target)
-        if target.any():  # so that the controls' empty masks take no room
-            targets[row] = target
-    if inputs is None:
-        return Samples(lambda row: load_input(paths[row], size)[0], targets)
-    return Samples(inputs.__getitem__, targets)
+
+    def read(row: int) -> np.ndarray:
+        return load_input(paths[row], size)[0]
+
+    placed = zip(cases.to_dict("records"), map(load_crop, paths), strict=True)
+    targets = _on_disk(folder, (objective.target(case, crop.window, size) for case, crop in placed))
+    if read(0).nbytes * len(paths) >= _LARGEST_COPY:
+        return Samples(read, targets)
+    return Samples(_on_disk(folder, map(read, range(len(paths)))).__getitem__, targets)
 
 
-def _on_disk(folder: Path, count: int, like: np.ndarray) -> np.ndarray:
+def _on_disk(folder: Path, arrays: Iterable[np.ndarray]) -> np.ndarray:
+    """The arrays stacked. On a full disk a plain write says so, and one to a map kills the job."""
     # Beside the inputs, since the system's temporary folder is often small, or held in memory.
     with TemporaryFile(dir=folder) as file:
-        return np.asarray(np.memmap(file, like.dtype, "w+", shape=(count, *like.shape)))
+        for array in arrays:
+            if array.any():
+                file.write(array.tobytes())
+            else:  # so that the controls' empty masks take no room
+                file.seek(array.nbytes, os.SEEK_CUR)
+        file.truncate()
+        return np.asarray(np.memmap(file, array.dtype, "r")).reshape(-1, *array.shape)
 
 
 class Fetcher:

@@ -11,6 +11,7 @@ from copy import deepcopy
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+from zipfile import is_zipfile
 
 import numpy as np
 import torch
@@ -78,7 +79,7 @@ class Loop:
 
     def run(self, checkpoint: Path) -> list[Epoch]:
         """Go on from `checkpoint` if it exists, keep it up to date, and give the learning curve."""
-        if checkpoint.exists():
+        if is_zipfile(checkpoint):  # a machine that goes down may leave it short
             self._restore(checkpoint)
         progress, due = self._progress, time.monotonic() + SAVE_EVERY_S
         self.fetcher = Fetcher(self.device)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
+from zipfile import is_zipfile
 
 import pandas as pd
 
@@ -101,7 +102,7 @@ def _clear(folder: Path, keep: set[str]) -> None:
 
 
 def _prepare(recipe: Callable[[Path], Prepared], source: Path, target: Path) -> dict[str, object]:
-    if target.exists():
+    if is_zipfile(target):  # a machine that goes down may leave it short
         return _describe(load_crop(target))
     try:
         prepared = recipe(source)
