@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from PIL import Image
 
+from medpodium.detector import learning
 from medpodium.detector.boxes import EDGES, read_boxes, with_roles
 from medpodium.detector.examples import read_examples
 from medpodium.detector.learning import train_detector
@@ -82,6 +83,19 @@ def test_with_no_box_left_the_error_says_why(table, tmp_path):
     settings = {"size": None, "steps": 1, "threads": 1, "seed": 0, "code": ""}
     with pytest.raises(InputError, match="1 are of scored cases.*1 name a file that does not dec"):
         train_detector(cases, tmp_path, path, None, tmp_path / "w.safetensors", **settings)
+
+
+def test_weights_learnt_without_a_clip_do_not_outlast_its_return(table, tmp_path, monkeypatch):
+    counts = []
+    monkeypatch.setattr(learning, "_train", lambda _, examples, *__: counts.append(len(examples)))
+    monkeypatch.setattr(learning, "save_weights", lambda *a: a[2].parent.mkdir() or a[2].touch())
+    cases = case_table(("one", "a", "a", "train"), ("one", "b", "b", "train"))
+    path = table(HEADER + "a,,,1,2,30,40\nb,,,1,2,30,40")
+    settings = {"size": 64, "steps": 1, "threads": 1, "seed": 0, "code": ""}
+    for name in "abb":
+        save_clip(tmp_path / f"{name}.mp4", [np.zeros((64, 64, 3), np.uint8)])
+        train_detector(cases, tmp_path, path, None, tmp_path / "w.safetensors", **settings)
+    assert counts == [1, 2]
 
 
 @pytest.fixture

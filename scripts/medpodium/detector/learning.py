@@ -44,8 +44,8 @@ def train_detector(
     read = ["image_digest", "frame", *EDGES]
     used = boxes[boxes["role"] == "train"].sort_values(read)
     settings = [first and digest_file(first.path), size, steps, threads, seed, code]
-    key = digest_of(settings, used[read].to_numpy().tolist())
     examples, unreadable = _examples(used, size, table)
+    key = digest_of(settings, used[read].drop(unreadable).to_numpy().tolist())
     boxes.loc[unreadable, "role"] = "unreadable"
     print(boxes["role"].value_counts().to_string())
     if all(example.box is None for example in examples):
