@@ -19,9 +19,10 @@ def complete(
     """
     digests = digest_files(Path(), [*inventories, *weights])
     benchmarks = planned["config"]["benchmarks"]
-    return {key: value for key, value in planned.items() if key != "environments"} | {
+    known = {key: value for key, value in planned.items() if key not in ("environments", "weights")}
+    return known | {
         "data": {name: digests[path] for name, path in zip(benchmarks, inventories, strict=True)},
-        "weights": dict(_weights(path, digests[path]) for path in weights),
+        "weights": planned["weights"] | dict(_weights(path, digests[path]) for path in weights),
         "packages": {name: _installed(each) for name, each in planned["environments"].items()},
     }
 

@@ -1,7 +1,7 @@
 """What a run is made of, as far as its plan can tell. It holds names and digests, and no path."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +9,7 @@ from medpodium import __version__
 from medpodium.config.method import BaseMethod
 from medpodium.config.networks import Network
 from medpodium.config.outside import Command, Runnable
+from medpodium.config.roi import HUB
 from medpodium.io.digests import digest_file, digest_of, digest_path
 from medpodium.workflow import outside, training
 from medpodium.workflow.code import code_digest
@@ -29,6 +30,7 @@ def planned(plans: Mapping[str, BenchmarkPlan], device: str, snakemake: str) -> 
             "device": device,
             "benchmarks": {name: _resolved(plan) for name, plan in plans.items()},
         },
+        "weights": dict(given for plan in plans.values() for given in _given_detector(plan)),
         "methods": [
             {"benchmark": name, "task": task, "method": entry.name, "run": entry.run}
             | _ingredients(plan, task, key)
@@ -49,6 +51,13 @@ def weights_files(plans: Mapping[str, BenchmarkPlan]) -> list[str]:
                 files += [f"{plan.folder(task, key)}/fold{fold}.safetensors" for fold in folds]
                 files += training.fetched(plan, task, key)
     return files
+
+
+def _given_detector(plan: BenchmarkPlan) -> Iterator[tuple[str, str]]:
+    """The user's own file of a detector's weights, which no rule writes, with its digest."""
+    source = plan.benchmark.roi.source if plan.benchmark.roi else None
+    if source and not source.startswith(HUB):
+        yield f"{plan.name}/detector, from {Path(source).name}", digest_path(Path(source))
 
 
 def _code() -> str:
@@ -110,12 +119,21 @@ def _name(path: Any) -> Any:
     return path and re.sub(r"^/.*/(?=.)", "", str(path))
 
 
+def _own_name(path: Path, among: list[Path]) -> str:
+    """A file's name, with only as many of its folders as tell it from the others."""
+    others, count = [each.parts for each in among if each != path], 1
+    while any(parts[-count:] == path.parts[-count:] for parts in others):
+        count += 1
+    return str(Path(*path.parts[-count:]))
+
+
 def _ingredients(plan: BenchmarkPlan, task: str, key: str) -> dict[str, Any]:
     """The digest of what the user gave for a method, and how a network is trained."""
     method = plan.entries[task][key].method
     if isinstance(method, Network):
         course = training.course(plan, task, key)
-        files = {path.name: digest_path(path) for path in method.files()}
+        paths = method.files()
+        files = {_own_name(path, paths): digest_path(path) for path in paths}
         return {"seed": course["seed"], "training": course["phases"], "files": files}
     if isinstance(method, Runnable):
         return {"digest": outside.content_digest(method)}
