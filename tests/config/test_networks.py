@@ -109,3 +109,12 @@ def test_the_configs_widths_come_before_a_tuned_recipes():
 def test_a_key_that_cannot_work_is_refused(setting, baseline, keys, message):
     with pytest.raises(ValueError, match=message):
         checked(setting, baseline, **keys)
+
+
+@pytest.mark.parametrize(
+    "keys", [{"baseline": "convnext"}, {"baseline": "flair", "recipe": "tuned"}]
+)
+def test_no_recipe_changes_the_size_of_what_is_measured(keys):
+    (recipe,) = phases(setting_of(LENGTH, "fundus"), **keys)
+    assert (recipe.augment.scale, recipe.augment.stretch, recipe.augment.perspective) == (0, 0, 0)
+    assert recipe.augment.rotate > 0

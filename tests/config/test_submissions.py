@@ -253,3 +253,11 @@ def test_what_draws_on_a_team_may_fail_as_the_team_may(tmp_path, monkeypatch):
     made = plan(tmp_path, ["a.csv"], {"biometry": {"submissions": SHARED, "methods": methods}})
     may_fail = [name for name in methods if made.submission("biometry", name)["team"]]
     assert may_fail == ["both", "again"]
+
+
+def test_one_model_is_never_ranked_as_out_of_fold(tmp_path):
+    tasks = {"biometry": {"submissions": SHARED | {"trained_on": "other_folds"}}}
+    assert plan(tmp_path, ["a.csv", "b/model.py"], tasks).ranking("biometry")["unranked"] == ["b"]
+    methods = {"own": {"python": "teams/b", "trained_on": "other_folds"}}
+    with pytest.raises(InputError, match="one model answers for every fold"):
+        plan(tmp_path, [], {"biometry": {"methods": methods}})

@@ -145,10 +145,16 @@ class Network(Architecture, BaseMethod):
 
     def _base(self, setting: Setting) -> Recipe:
         kind, axes = setting.task.kind, len(setting.benchmark.size)
-        if self.recipe == "tuned":
-            return recipes.tuned_recipe(kind, axes)
         family = self._family(setting)
-        return recipes.usual_recipe(family, self.baseline, setting.task_name, kind, axes)
+        if self.recipe == "tuned":
+            recipe = recipes.tuned_recipe(kind, axes)
+        else:
+            recipe = recipes.usual_recipe(family, self.baseline, setting.task_name, kind, axes)
+        if kind != "measurement":
+            return recipe
+        # These change a length in the picture, and not its target.
+        rigid = recipe.augment.model_copy(update={"scale": 0, "stretch": 0, "perspective": 0})
+        return replace(recipe, augment=rigid)
 
     def _frozen(self, recipe: Recipe, setting: Setting) -> Recipe:
         """A decoder learns by the same recipe. A head alone needs a far higher rate."""

@@ -47,6 +47,16 @@ class Runnable(Outsider):
         except FileError as error:
             raise ValueError(str(error)) from error
         super().check(setting)
+        if self.claims_every_fold(setting):
+            raise ValueError(
+                "one model answers for every fold, so it cannot be 'other_folds'. Run each fold's "
+                "model yourself, and give their 'predictions'."
+            )
+
+    def claims_every_fold(self, setting: Setting) -> bool:
+        """Whether one model is said to be out of fold for all cases, which none can be."""
+        is_folded = setting.benchmark.evaluation == "cross_validation"
+        return is_folded and self.trained_on == "other_folds"
 
     def faults(self, setting: Setting) -> list[str]:
         """What can be seen to be wrong without running it."""

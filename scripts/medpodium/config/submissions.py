@@ -60,6 +60,9 @@ def find_teams(submissions: Submissions, setting: Setting) -> tuple[dict[str, Te
             twins = f"{entered[entry.team].path.name} and {entry.path.name}"
             raise ValueError(f"{folder} holds one team twice, as {printable(twins)}")
     teams = {name: _method_of(entry, submissions, setting) for name, entry in entered.items()}
+    for name, team in teams.items():
+        if not isinstance(team, Predictions) and team.claims_every_fold(setting):
+            teams[name] = team.model_copy(update={"trained_on": "these_cases"})
     return teams, sorted({entry.team for entry in entries} - set(teams))
 
 

@@ -9,6 +9,7 @@ from medpodium import __version__
 from medpodium.config.method import BaseMethod
 from medpodium.config.networks import Network
 from medpodium.config.outside import Command, Runnable
+from medpodium.config.paths import DEMO
 from medpodium.config.roi import HUB
 from medpodium.io.digests import digest_file, digest_of, digest_path
 from medpodium.workflow import outside, training
@@ -85,11 +86,13 @@ def _environments(plans: Mapping[str, BenchmarkPlan], device: str) -> dict[str, 
 
 def _resolved(plan: BenchmarkPlan) -> dict[str, Any]:
     benchmark, data = plan.benchmark, plan.benchmark.data
+    boxes = benchmark.roi and benchmark.roi.boxes
     origin = "download" if data.origin and not isinstance(data.origin, Path) else data.origin
     return {
         "data": "demo" if plan.made_up else _name(origin),
         "test": _name(data.test),
         "roi": benchmark.roi and _without_paths(benchmark.roi.model_dump(), {"weights", "boxes"}),
+        "boxes": digest_path(Path(boxes)) if boxes and boxes != DEMO else None,
         "subgroups": benchmark.subgroups,
         "definition": plan.description()["definition"],
         "tasks": {
