@@ -17,7 +17,6 @@ setup: .venv/installed
 
 demo: setup
 	$(BIN)/snakemake --cores $(CORES) --quiet rules
-	@echo "The report is results/report/index.html"
 
 test: setup $(DEV)/installed
 	@# The environments first, or else two tests would build one at once.

@@ -1,6 +1,7 @@
 # The real benchmarks, with their papers' models. This is weeks of work for one GPU, so copy it and
 # take out what you do not need. docs/data.md says what each download asks of you.
 seed: 0
+# device: cuda # on a cluster, whose login node has no GPU to tell by
 benchmarks:
   erdes:
     data: download

@@ -60,6 +60,12 @@ onstart:
         workflow.localrules(*needs.local_rules([rule.name for rule in workflow.rules], PLANS))
 
 
+onsuccess:
+    page = Path("results/report/index.html")
+    if page.exists() and page.stat().st_mtime >= STARTED:
+        print(f"The report is {page.absolute()}", file=sys.stderr)
+
+
 onerror:
     # Again at the end, since Snakemake's own account of a failed job pushes the cause out of sight.
     print("", *failures(Path("results/logs"), STARTED), "", sep="\n", file=sys.stderr)

@@ -10,12 +10,21 @@ cases: cases.csv
 modality: photo
 tasks: {t: {kind: classification, classes: [a, b]}}"""
 
+CASES = """case,label,split,image,Site,patient
+1,a,train,1.png,x,p1
+2,a,test,2.png,x,p2
+3,b,test,3.png,y,P2
+4,b,test,4.png,y,p3
+5,b,test,5.png,y,p4"""
+
 
 @pytest.fixture(autouse=True)
 def benchmark(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("own.yaml").write_text(DEFINITION)
-    Path("cases.csv").write_text("case,label,split\n1,a,train\n2,a,test\n3,b,test\n4,b,test")
+    Path("cases.csv").write_text(CASES)
+    for case in "1234":
+        Path(f"{case}.png").write_text(case)
     Path("teams/code").mkdir(parents=True)
     Path("teams/code/model.py").write_text("class Model: pass")
     Path("teams/good.csv").write_text("case,label\n2,a\n3,a\n4,b")
@@ -25,7 +34,7 @@ def benchmark(tmp_path, monkeypatch):
 
 def check(task, *options):
     Path("my.yaml").write_text(
-        f"benchmarks: {{own: {{definition: own.yaml, tasks: {{t: {task}}}}}}}"
+        f"benchmarks: {{own: {{definition: own.yaml, subgroups: site, tasks: {{t: {task}}}}}}}"
     )
     return CliRunner().invoke(app, ["check", "my.yaml", *options])
 
@@ -34,7 +43,7 @@ def test_each_teams_faults_are_listed_and_nothing_is_written_but_digests():
     done = check("{submissions: teams}")
     assert done.exit_code == 0
     assert done.output.splitlines() == [
-        "own / t",
+        "own / t: 3 cases, of 2 patients. Left out, as a file is missing: 5",
         r"  \x1b[2Jpoor: 1 of 3 cases are usable",
         "    1 missing",
         "      4: there is no prediction",
@@ -58,6 +67,7 @@ def test_each_teams_faults_are_listed_and_nothing_is_written_but_digests():
     ("task", "message"),
     [
         ("{methods: {m: {predictions: teams/logits.csv}}}", "A run would stop at m."),
+        ("{methods: {m: {command: ''}}}", "methods.m.command: "),
         ("{methods: {m: {predictions: teams/god.csv}}}", "Did you mean"),
     ],
 )
@@ -71,3 +81,10 @@ def test_a_link_that_leads_nowhere_fails_its_team_alone(target):
     Path("teams/odd.csv").symlink_to(target)
     done = check("{submissions: teams}")
     assert (done.exit_code, "odd: 0 of 3 cases are usable" in done.output) == (0, True)
+
+
+def test_a_network_with_no_image_fails_the_check():
+    for image in Path().glob("*.png"):
+        image.unlink()
+    done = check("{methods: {m: {baseline: small_cnn}}}")
+    assert (done.exit_code, "'m' needs images, and there is none" in done.output) == (1, True)

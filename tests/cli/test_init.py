@@ -25,6 +25,8 @@ def test_a_config_is_sound_as_written_and_with_every_offered_line(benchmark):
     if benchmark == "skin":
         with Path("cases.csv").open("a") as file:
             file.writelines(f"c{n},{n}.png,{('healthy', 'ill')[n % 2]},p{n}\n" for n in range(10))
+        for number in range(10):
+            Path(f"{number}.png").write_text(str(number))
     checked = medpodium("check", "my.yaml")
     assert (checked.exit_code, "The config is sound" in checked.output) == (0, True)
     text = Path("my.yaml").read_text()
@@ -34,10 +36,16 @@ def test_a_config_is_sound_as_written_and_with_every_offered_line(benchmark):
 
 
 def test_no_file_is_replaced_and_none_is_written_beside_it():
-    Path("cases.csv").write_text("mine")
+    Path("skin.yaml").write_text("mine")
     done = medpodium("init", "skin")
-    assert (done.exit_code, "cases.csv: exists already" in done.output) == (1, True)
+    assert (done.exit_code, "skin.yaml: exists already" in done.output) == (1, True)
     assert [path.read_text() for path in Path().iterdir()] == ["mine"]
+
+
+def test_a_table_of_cases_that_is_there_is_kept():
+    Path("cases.csv").write_text("mine")
+    assert medpodium("init", "skin").exit_code == 0
+    assert (Path("cases.csv").read_text(), Path("skin.yaml").exists()) == ("mine", True)
 
 
 @pytest.mark.parametrize("name", ["../up", "a: b", "my", "report"])

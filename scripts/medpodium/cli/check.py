@@ -57,7 +57,7 @@ def check(
 
 
 def _check_benchmark(plan: "BenchmarkPlan", show_all: bool) -> list["Verdict"]:
-    from medpodium.workflow.check import check_task, known_cases
+    from medpodium.workflow.check import check_task, describe_cases, known_cases
 
     cases, verdicts = known_cases(plan), []
     plan.check_files()
@@ -65,9 +65,9 @@ def _check_benchmark(plan: "BenchmarkPlan", show_all: bool) -> list["Verdict"]:
         typer.echo(f"{plan.name}: predictions are not read, since {cases}.")
     for task, entrants in plan.benchmark.entrants.items():
         known = None if isinstance(cases, str) else cases
-        for number, verdict in enumerate(check_task(plan, task, known, default_cores())):
-            if not number:
-                typer.secho(f"{plan.name} / {task}", bold=True)
+        about = "" if known is None else f": {describe_cases(plan, task, known)}"
+        typer.secho(_plain(f"{plan.name} / {task}{about}"), bold=True)
+        for verdict in check_task(plan, task, known, default_cores()):
             _show(verdict, show_all)
             verdicts.append(verdict)
         if entrants.skipped:

@@ -24,6 +24,9 @@ def init(
     """Write a commented config to start from. No file is ever replaced."""
     with plain_errors():
         files = {directory / name: text for name, text in starting_files(benchmark).items()}
+        if (table := directory / "cases.csv") in files and table.exists():
+            typer.echo(f"Kept {table}")
+            del files[table]
         for path in filter(Path.exists, files):
             raise FileError(path, "exists already. Move it, or choose another --directory.")
         directory.mkdir(parents=True, exist_ok=True)

@@ -81,8 +81,13 @@ def validate(model: type[Model], content: Mapping[str, Any], source: str) -> Mod
     except ValidationError as error:
         fault = error.errors()[0]
         keys = fault["loc"][:-1] if fault["type"] == "missing" else fault["loc"]
-        place = ".".join(str(key) for key in keys if key != "[key]")
+        place = ".".join(str(key) for key in keys if not _is_ours(key))
         raise InputError(": ".join(filter(None, [source, place, _explain(fault)]))) from error
+
+
+def _is_ours(key: object) -> bool:
+    """Whether a part of a fault's place is pydantic's name for a type, and no key of the user's."""
+    return key in ("[key]", "constrained-str")
 
 
 def _explain(fault: ErrorDetails) -> str:

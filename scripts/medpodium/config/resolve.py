@@ -67,6 +67,10 @@ def load_config(
         content, paths.anchor_paths(overrides or {}, Path(), paths.CONFIG_PATHS)
     )
     source = " + ".join(map(str, configs))
+    if "title" in content and "benchmarks" not in content:
+        raise InputError(
+            f"{source}: is a benchmark's definition. A config names it as 'definition'."
+        )
     run = files.validate(Run, content, source)
     benchmarks = {
         name: _resolve(name, run.benchmarks[name], built_in, f"{source}: benchmarks.{name}")

@@ -51,7 +51,9 @@ def _patients(table: pd.DataFrame, path: Path) -> pd.Series | str:
     if len({pd.factorize(cells)[0].tobytes() for cells in filled.values()}) > 1:
         names = " and ".join(f"'{name}'" for name in filled)
         raise FileError(path, f"has {names}, which disagree on the patients. Rename all but one.")
-    return next(iter(filled.values()), "")
+    for cells in filled.values():  # P01 and p01 are safer taken for one patient than for two
+        return cells.groupby(cells.str.casefold()).transform("min")
+    return ""
 
 
 def _columns(task: AnyTask) -> list[str]:

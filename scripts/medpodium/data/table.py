@@ -98,12 +98,16 @@ def below(folder: str, cases: pd.DataFrame) -> pd.DataFrame:
     return cases.assign(image=moved(cases["image"]), truth=truth)
 
 
-def require_subgroups(names: list[str], cases: pd.DataFrame) -> None:
+def require_subgroups(names: list[str], cases: pd.DataFrame) -> list[str]:
+    """The columns that the names stand for, in whichever letter case the table has them."""
     own = COLUMNS + DIGESTS + RESERVED
     further = [name for name in cases if name not in own and not name.startswith(MEASURED)]
+    spelt = {name.casefold(): name for name in further} | {name: name for name in further}
+    names = [spelt.get(name) or spelt.get(name.casefold(), name) for name in names]
     for name in names:
         if name not in further:
             hint = (
                 suggestion(name, further) if further else "It has no column that describes a case."
             )
             raise InputError(f"subgroups: the case table has no column '{name}'. {hint}")
+    return names

@@ -18,7 +18,7 @@ _EMPTY = [STATUSES.index("empty_prediction"), STATUSES.index("both_empty")]
 _DETAILS = {
     "all_failed": "It has no usable prediction.",
     "constant": "It gives one answer for every case.",
-    "perfect": "It is right on every case, so its intervals have no width. Has it seen the truth?",
+    "perfect": "It is right on every case, so its intervals have no width.",
     "no_probabilities": "It has no AUROC, so it ranks last on that.",
     "auroc_below_chance": (
         "Its AUROC is clearly under 0.5. Is its probability that of the other class?"

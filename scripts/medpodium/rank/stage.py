@@ -28,7 +28,7 @@ def rank_task(
     """A task's tables, from what its plan says in `ranking` and from the audit's whole tables."""
     task = parse_task(ranking["task"])
     scored = scored_cases(cases[cases["used"] & (cases["task"] == name)])
-    require_subgroups(ranking["subgroups"], scored)
+    ranking = {**ranking, "subgroups": require_subgroups(ranking["subgroups"], scored)}
     teams = _teams(ranking["teams"], ranking["skipped"], scores)
     failed = list(teams["method"][teams["status"] == "failed"])
     tables = analyse(

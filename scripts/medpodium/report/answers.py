@@ -103,7 +103,9 @@ def audit_sentence(audit: Audit) -> str:
     if not audit.counts:
         return "Audit: no findings."
     found = "; ".join(_finding(check, count) for check, count in audit.counts.items())
-    dropped = f" {plural(audit.dropped, 'leaked case')} dropped." if audit.dropped else ""
+    dropped = (
+        f" {plural(audit.dropped, 'leaked case')} dropped from training." if audit.dropped else ""
+    )
     return f"Audit: {found}.{dropped}"
 
 

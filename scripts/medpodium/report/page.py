@@ -17,7 +17,7 @@ from medpodium.report.class_figures import class_figures
 from medpodium.report.html import write_page, write_text
 from medpodium.report.leaks import leak_sentence, without_leaks
 from medpodium.report.paragraph import evaluation, methods_paragraph
-from medpodium.report.provenance import digest_rows, public_config
+from medpodium.report.provenance import digest_rows
 from medpodium.report.results import BenchmarkResults, TaskResults
 from medpodium.report.svg import Figure
 from medpodium.report.table import Table, as_frame, as_latex
@@ -88,7 +88,7 @@ def write_report(
 
 
 def _foot(provenance: Mapping[str, Any]) -> dict[str, Any]:
-    config = json.dumps(public_config(provenance["config"]), indent=1, ensure_ascii=False)
+    config = json.dumps(provenance["config"], indent=1, ensure_ascii=False)
     return {**provenance, "digests": list(digest_rows(provenance)), "resolved": config}
 
 

@@ -60,13 +60,3 @@ def digest_rows(provenance: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
         yield from [(name, each["digest"])] if "digest" in each else []
         yield from ((f"{name}, {file}", digest) for file, digest in each.get("files", {}).items())
     yield from provenance["weights"].items()
-
-
-def public_config(settings: Any) -> Any:
-    """The config less its commands, which may hold a password or a private path."""
-    if not isinstance(settings, dict):
-        return settings
-    return {
-        key: "not shown" if key == "command" and isinstance(value, str) else public_config(value)
-        for key, value in settings.items()
-    }

@@ -15,8 +15,11 @@ from medpodium.config.outside import Runnable
 from medpodium.data.inventory import Source, take_inventory
 from medpodium.data.private import DATA, TEST
 from medpodium.data.store import store_archive
-from medpodium.data.table import load_cases, scored_cases
+from medpodium.data.table import scored_cases
+from medpodium.io.digests import ABSENT
+from medpodium.io.errors import InputError, some
 from medpodium.io.submitted import unpack_predictions
+from medpodium.io.tables import load_table
 from medpodium.score.stage import Submission, score_method
 from medpodium.workflow.entries import Entry
 from medpodium.workflow.plan import BenchmarkPlan
@@ -45,12 +48,16 @@ class Verdict:
 
 
 def known_cases(plan: BenchmarkPlan) -> pd.DataFrame | str:
-    """The cases in use, or why they cannot be told before a run."""
+    """The table of cases, or why they cannot be told before a run."""
     if plan.made_up:
         return "its data is made up by the run"
     table = Path("results", plan.name, "cases.csv")
     if plan.benchmark.definition.evaluation == "holdout":  # drawn after the search for copies
-        return load_cases(table) if table.exists() else f"its test set is not yet drawn in {table}"
+        return (
+            load_table(table, flags=["used"])
+            if table.exists()
+            else f"its test set is not yet drawn in {table}"
+        )
     for delivery in plan.data.deliveries.values():
         if isinstance(delivery.origin, Path):
             store_archive(delivery.origin, delivery.key, delivery.store)
@@ -59,7 +66,24 @@ def known_cases(plan: BenchmarkPlan) -> pd.DataFrame | str:
     paths, source = plan.data.paths, Source.model_validate(plan.data.source())
     inventory = take_inventory(paths.get(DATA), source, paths.get(TEST))
     cases, _ = audit(inventory, _NO_COPIES, _NO_COPIES, Splitting.model_validate(plan.splitting()))
-    return cases[cases["used"]]
+    return cases
+
+
+def describe_cases(plan: BenchmarkPlan, task: str, cases: pd.DataFrame) -> str:
+    """How many cases and patients are scored. Raises if a method lacks the images it needs."""
+    listed = scored_cases(cases[cases["task"] == task])
+    used, lacking = listed[listed["used"]], listed[listed["reason"] == "missing_file"]
+    if (used["image_digest"] == ABSENT).all():
+        for entry in plan.entries[task].values():
+            if entry.method.needs_inputs or isinstance(entry.method, Runnable):
+                example = Path(plan.data.locations()["data"], used["image"].max())
+                raise InputError(
+                    f"'{entry.name}' needs images, and there is none, as at {example}."
+                )
+    patients = used["group"].nunique()
+    whose = f"of {patients:,} patients" if patients < len(used) else "each taken for one patient"
+    left_out = f". Left out, as a file is missing: {some(lacking['case'])}" * bool(len(lacking))
+    return f"{len(used):,} cases, {whose}{left_out}"
 
 
 def check_task(
@@ -71,7 +95,9 @@ def check_task(
             setting = Setting(plan.benchmark.definition, task, plan.made_up)
             yield Verdict(entry, entry.method.faults(setting))
         elif isinstance(entry.method, Predictions) and cases is not None:
-            yield _read(plan, task, key, scored_cases(cases[cases["task"] == task]), cores)
+            yield _read(
+                plan, task, key, scored_cases(cases[cases["used"] & (cases["task"] == task)]), cores
+            )
 
 
 def _read(plan: BenchmarkPlan, task: str, key: str, cases: pd.DataFrame, cores: int) -> Verdict:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from medpodium import __version__
+from medpodium.config.command_line import program_of
 from medpodium.config.method import BaseMethod
 from medpodium.config.networks import Network
 from medpodium.config.outside import Command, Runnable
@@ -106,8 +107,8 @@ def _settings(method: BaseMethod) -> dict[str, Any]:
     settings = method.model_dump(mode="json", by_alias=True, exclude_none=True)
     if isinstance(method, Command):
         del settings["folder"]
-        line = method.line.replace(f"{Path(method.folder)}/", "")
-        return _without_paths(settings, method.PATHS) | {"command": line}
+        # The rest of the line may hold a password. The method's digest covers it.
+        settings["command"] = f"{Path(program_of(method.line) or '').name} …".lstrip()
     return _without_paths(settings, method.PATHS)
 
 
