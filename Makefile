@@ -10,7 +10,7 @@ export PATH := $(BIN):$(PATH)
 # Packages that are installed without byte-code start two to three times slower.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: setup demo test unit lint
+.PHONY: setup demo test unit lint speed
 
 setup: .venv/installed
 	@$(BIN)/python -m medpodium.workflow.conda
@@ -32,6 +32,17 @@ lint: setup $(DEV)/installed
 	$(DEV)/bin/mypy
 	$(BIN)/snakefmt --check Snakefile rules
 	$(BIN)/snakemake --lint
+
+# All benchmarks, or one with its arguments: make speed SPEED="scoring.py --seed 1"
+ALL_SPEED := start_up scoring ranking duplicates preprocessing inference training methods \
+	full_size recorded
+speed: export PYTHONPATH := $(CURDIR)/scripts:$(CURDIR)/tests:$(DEV)/peers
+speed: setup $(DEV)/peers
+	@for each in $(if $(SPEED),'$(SPEED)',$(ALL_SPEED:=.py)); do \
+		$(DEV)/bin/python speed/$$each || exit; done
+
+$(DEV)/peers: | $(DEV)/installed
+	$(DEV)/bin/python -m pip install --quiet --no-deps --target '$@' -r speed/requirements.txt
 
 .venv/installed: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "medpodium needs Python 3.11 or newer. Name one: make PYTHON=python3.12")'

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from medpodium.data.table import Shard, load_cases
 from medpodium.models.inference import Inference, keep_answers, predict_folds
+from medpodium.models.kept import KeptAnswers
 from medpodium.models.samples import with_inputs
 from medpodium.models.trainee import Trainee
 from medpodium.workflow.job import logged
@@ -25,6 +26,6 @@ with logged(snakemake.log[0]):
     weights = [Path(path) for path in snakemake.input.weights]
     if snakemake.rule == "predict_shard":
         own = with_inputs(Shard(int(job.shard), int(job.shards)).of(cases), trainee.index)
-        keep_answers(trainee, inference, own, weights, code, output.parent)
+        keep_answers(trainee, inference, own, weights, code, KeptAnswers.beside(output.parent))
     else:
         predict_folds(trainee, inference, cases, weights, code, output)

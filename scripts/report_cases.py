@@ -10,5 +10,7 @@ if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
 with logged(snakemake.log[0]):
-    page = Path(snakemake.output.page)
-    write_gallery(snakemake.params.benchmarks, snakemake.config["locations"], page.parents[1], page)
+    page, params = Path(snakemake.output.page), snakemake.params
+    write_gallery(
+        params.benchmarks, snakemake.config["locations"], page.parents[1], page, params.code
+    )

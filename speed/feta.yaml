@@ -1,5 +1,4 @@
-# The recorded run of unet3d, on the 15 volumes of the spina bifida atlas in FeTA's layout:
-#   OMP_WAIT_POLICY=passive snakemake --cores 2 --configfile speed/feta.yaml --directory feta_run
+# The recorded run of unet3d, on the 15 volumes of the spina bifida atlas in FeTA's layout.
 seed: 0
 device: cpu
 benchmarks:

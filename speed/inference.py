@@ -1,17 +1,17 @@
 """From MP4 files to probabilities with ERDES's `unet3d`, against the published recipe.
 
-    PYTHONPATH=scripts python speed/inference.py [CLIP ...] [--size 96 128 128] [--device cuda]
+    make speed SPEED="inference.py [CLIP ...] [--size 96 128 128] [--device cuda]"
 
 The published recipe turns every frame into floats, resizes the whole clip, and runs eager PyTorch.
 Our side is the pipeline's own two stages, with their files on disk and the loading of the weights.
-Both have the same random weights. With no clips given, it draws one of the released size.
+Both have the same random weights. With no clips given, it takes one of the real samples.
 """
 
 import argparse
 import contextlib
 import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -19,30 +19,19 @@ import av
 import numpy as np
 import pandas as pd
 import torch
+from lines import SAMPLES, Line, show, timed
 from safetensors.torch import save_file
 from torch import nn
 from torch.nn import functional
 
 from medpodium.config.method import BASELINE_TABLE
 from medpodium.io.tables import load_table
+from medpodium.models.devices import training_type
 from medpodium.models.inference import Inference, predict_folds
 from medpodium.models.trainee import Trainee
-from medpodium.phantoms.eye import Finding, draw_eye
 from medpodium.preprocess.stage import prepare_cases
 
-FRAMES, SIDE = 109, 784
 PUBLISHED_BATCH = 4
-
-
-def draw_clip(path: Path) -> Path:
-    clip = draw_eye(np.random.default_rng(0), (FRAMES, SIDE // 4, SIDE // 4), Finding.NORMAL)
-    with av.open(path, "w") as container:
-        stream = container.add_stream("mpeg4", rate=30, width=SIDE, height=SIDE)
-        for grey in clip:
-            frame = av.VideoFrame.from_ndarray(grey, format="gray").reformat(SIDE, SIDE, "yuv420p")
-            container.mux(stream.encode(frame))
-        container.mux(stream.encode())
-    return path
 
 
 def published_input(path: Path, size: Sequence[int]) -> torch.Tensor:
@@ -76,13 +65,23 @@ def ours(weights: Path, clips: Sequence[Path], trainee: Trainee, precision: str)
         return load_table(folder / BASELINE_TABLE, ["probability"])["probability"].to_numpy()
 
 
-def timed(work: Callable[[], np.ndarray], trainee: Trainee) -> tuple[float, np.ndarray]:
-    """By the processor's clock on one core, which other jobs do not disturb."""
-    alone = (trainee.device, trainee.threads) == ("cpu", 1)
-    clock = time.process_time if alone else time.perf_counter
-    began = clock()
-    chances = work()
-    return clock() - began, chances
+def race(
+    network: nn.Module, weights: Path, clips: Sequence[Path], trainee: Trainee
+) -> Iterator[Line]:
+    """On one core by the processor's clock, which other jobs do not disturb."""
+    on_cpu = trainee.device == "cpu"
+    clock = time.process_time if on_cpu and trainee.threads == 1 else time.perf_counter
+    theirs, expected = timed(partial(published, network, clips, trainee), clock=clock)
+    targets = {"float32": 1.2 if on_cpu else 5}
+    if training_type(torch.device(trainee.device), mixed=True) == torch.bfloat16:
+        targets["bfloat16"] = 2 if on_cpu else 5
+    for precision, target in targets.items():
+        seconds, chances = timed(partial(ours, weights, clips, trainee, precision), clock=clock)
+        work = f"{precision}; probabilities within {np.abs(chances - expected).max():.0e}"
+        figures = f"{seconds / len(clips):.2f} s against {theirs / len(clips):.2f} s a clip"
+        yield Line(work, figures, theirs / seconds, at_least=target)
+    if "bfloat16" not in targets:
+        yield Line("bfloat16", "not timed, since this processor lacks it")
 
 
 def main() -> None:
@@ -107,19 +106,15 @@ def main() -> None:
     torch.manual_seed(0)
     model = trainee.build().eval()
     with tempfile.TemporaryDirectory() as scratch:
-        clips = (options.clips or [draw_clip(Path(scratch, "eye.mp4"))]) * options.repeats
+        clips = (options.clips or [SAMPLES / "ultrasound/panel0.mp4"]) * options.repeats
         save_file(model.state_dict(), weights := Path(scratch, "weights.safetensors"))
         network = model.network.to(options.device)
         with torch.no_grad():  # so that neither side pays for starting the libraries
             network(torch.zeros(1, 1, 16, 32, 32, device=options.device))
-        theirs, expected = timed(partial(published, network, clips, trainee), trainee)
-        print(f"published recipe: {theirs / len(clips):.2f} s a clip")
-        for precision in ("float32", "bfloat16"):
-            seconds, chances = timed(partial(ours, weights, clips, trainee, precision), trainee)
-            print(
-                f"{precision}: {seconds / len(clips):.2f} s a clip, ratio {theirs / seconds:.2f}, "
-                f"probabilities within {np.abs(chances - expected).max():.0e}"
-            )
+        show(
+            "ERDES's unet3d, from MP4 files to probabilities",
+            race(network, weights, clips, trainee),
+        )
 
 
 if __name__ == "__main__":

@@ -1,21 +1,19 @@
 """What running a method through the pipeline costs, against a bare loop with the same model.
 
-    PYTHONPATH=scripts python speed/methods.py [--cases N] [--snakemake]
+    make speed SPEED="methods.py [--cases N]"
 
 The model is MobileNetV2 at 224 × 224, on one thread, and the cases are made-up fundus photographs
 of 512 × 512 in PNG files. The bare loop reads with OpenCV, prepares, predicts and writes a table.
-Each side is a fresh process, so start-up and loading count. `--snakemake` also times the rule as
-Snakemake runs it, planning and conda included.
+Each side is a fresh process, so start-up and loading count. Ours is the rule's work alone, and
+then a whole call of Snakemake, planning and conda included. Ratios are by the clock.
 """
 
 import argparse
 import os
-import resource
-import subprocess
 import sys
 import tempfile
-import time
 import warnings
+from collections.abc import Iterator
 from pathlib import Path
 
 os.environ.update(OMP_NUM_THREADS="1", MKL_NUM_THREADS="1", OPENCV_FOR_THREADS_NUM="1")
@@ -26,10 +24,10 @@ import pandas as pd
 import torch
 import torchvision
 import yaml
+from lines import BIN, ROOT, Line, Usage, show, watched
 
 from medpodium.phantoms.fundus import draw_fundus
 
-ROOT = Path(__file__).resolve().parents[1]
 SIDE = 512
 METHODS = {
     "onnx": {"onnx": "net.onnx", "channels": "rgb", "mean": 0.5, "std": 0.25, "output": "logits"},
@@ -114,57 +112,41 @@ def make_models(folder: Path) -> None:
         torch.onnx.export(net, example, folder / "net.onnx", input_names=["image"], dynamo=False)
 
 
-def timed(command: list[str], folder: Path) -> np.ndarray:
-    """Seconds on the clock, and of the processor for it and all its children."""
-
-    def now() -> np.ndarray:
-        return np.array(
-            [time.perf_counter(), sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])]
-        )
-
-    start = now()
-    variables = os.environ | {"PYTHONPATH": str(ROOT / "scripts")}
-    done = subprocess.run(command, cwd=folder, env=variables, capture_output=True, text=True)
-    if done.returncode:
-        sys.exit(done.stdout + done.stderr)
-    return now() - start
-
-
-def through_snakemake(folder: Path, kind: str) -> np.ndarray:
+def through_snakemake(folder: Path, kind: str) -> Usage:
     definition = {"title": "Eyes", "cases": "cases.csv", "modality": "fundus", "tasks": {"t": TASK}}
     run = {"definition": "eyes.yaml", "tasks": {"t": {"methods": METHODS}}}
     (folder / "eyes.yaml").write_text(yaml.safe_dump(definition))
     (folder / "my.yaml").write_text(yaml.safe_dump({"benchmarks": {"eyes": run}}))
     options = ["--cores", "2", "--directory", str(folder), "--configfile", str(folder / "my.yaml")]
-    snakemake = str(ROOT / ".venv" / "bin" / "snakemake")
-    timed([snakemake, "results/eyes/cases.csv", *options], ROOT)
+    watched(BIN / "snakemake", "results/eyes/cases.csv", *options, cwd=ROOT)
     options += ["--allowed-rules", "note_environment", "run_method"]
-    return timed([snakemake, f"results/work/eyes/tasks/t/methods/{kind}/{kind}", *options], ROOT)
+    target = f"results/work/eyes/tasks/t/methods/{kind}/{kind}"
+    return watched(BIN / "snakemake", target, *options, cwd=ROOT)
+
+
+def race(folder: Path) -> Iterator[Line]:
+    for kind, method in METHODS.items():
+        program = PREPARE + CLASS * (kind == "python") + BARE_MODELS[kind] + BARE_LOOP
+        bare = watched(sys.executable, "-c", program, cwd=folder).clock
+        located = method | {kind: str(folder / str(method[kind]))}
+        rule = RULE.format(task=TASK, method=located, kind=kind)
+        times = {"the rule's work": watched(sys.executable, "-c", rule, cwd=folder).clock}
+        tables = [folder / "bare.csv", folder / kind / "answers" / "predictions.csv"]
+        np.testing.assert_allclose(*(pd.read_csv(t)["probability"] for t in tables), atol=1e-5)
+        times["a call of Snakemake"] = through_snakemake(folder, kind).clock
+        for side, ours in times.items():
+            figures = f"{ours:.1f} s against {bare:.1f} s"
+            yield Line(f"{kind}: {side}", figures, ours / bare, at_most=1.2)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--cases", type=int, default=1000)
-    parser.add_argument("--snakemake", action="store_true")
-    arguments = parser.parse_args()
+    cases = parser.parse_args().cases
     with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        make_cases(folder, arguments.cases)
-        make_models(folder)
-        print(f"{arguments.cases:,} cases{'clock':>23}{'processor':>18}")
-        for kind, method in METHODS.items():
-            program = PREPARE + CLASS * (kind == "python") + BARE_MODELS[kind] + BARE_LOOP
-            bare = timed([sys.executable, "-c", program], folder)
-            located = method | {kind: str(folder / str(method[kind]))}
-            rule = RULE.format(task=TASK, method=located, kind=kind)
-            times = {"bare loop": bare, "rule": timed([sys.executable, "-c", rule], folder)}
-            tables = [folder / "bare.csv", folder / kind / "answers" / "predictions.csv"]
-            np.testing.assert_allclose(*(pd.read_csv(t)["probability"] for t in tables), atol=1e-5)
-            if arguments.snakemake:
-                times["Snakemake"] = through_snakemake(folder, kind)
-            for side, seconds in times.items():
-                cells = (f"{s:8.1f} s {s / b:5.2f} ×" for s, b in zip(seconds, bare, strict=True))
-                print(f"{kind:7}{side:10}", *cells, flush=True)
+        make_cases(Path(name), cases)
+        make_models(Path(name))
+        show(f"A method on {cases:,} cases, over a bare loop", race(Path(name)))
 
 
 if __name__ == "__main__":

@@ -1,19 +1,17 @@
 """How long the preprocessing stage takes, against the plain way to do the same.
 
-    PYTHONPATH=scripts:tests python speed/preprocessing.py [--samples FOLDER]
+    make speed SPEED=preprocessing.py
 
 A clip is set against ERDES's published recipe, and a picture against reading it and writing it
 back as PNG. Ours is always the whole stage, up to the saved input. Times are those of the
 processor, on one core, and the best of three turns.
 """
 
-import argparse
 import os
 import resource
 import shutil
 import tempfile
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from itertools import cycle, islice
 from multiprocessing import get_context
@@ -24,6 +22,7 @@ os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", OPENCV_FOR_THRE
 import cv2
 import numpy as np
 import pandas as pd
+from lines import SAMPLES, Line, show, timed
 
 from medpodium.config.definition import INPUT_SIZES, Modality
 from medpodium.io.folders import PICTURE_SUFFIXES, list_files
@@ -31,7 +30,6 @@ from medpodium.preprocess.prepared import load_prepared
 from medpodium.preprocess.stage import prepare_cases
 from support.screens import decoded, save_clip
 
-SAMPLES = Path(__file__).resolve().parents[2] / "shared" / "data"
 LENGTHS = (100, 4000)
 
 
@@ -43,12 +41,7 @@ def prepare(paths: Sequence[Path], modality: Modality, scratch: Path) -> None:
 
 
 def race(ours: Callable[[], object], theirs: Callable[[], object]) -> tuple[float, float]:
-    def seconds(work: Callable[[], object]) -> float:
-        start = time.process_time()
-        work()
-        return time.process_time() - start
-
-    mine, other = np.min([(seconds(ours), seconds(theirs)) for _ in range(3)], axis=0)
+    mine, other = np.min([(timed(ours)[0], timed(theirs)[0]) for _ in range(3)], axis=0)
     return mine, other
 
 
@@ -64,17 +57,15 @@ def by_the_recipe(path: Path) -> np.ndarray:
     return resized[0].numpy() / 255
 
 
-def time_clips(paths: Sequence[Path], scratch: Path) -> None:
+def time_clips(paths: Sequence[Path], scratch: Path) -> Line:
     prepare(paths[:1], "ultrasound", scratch)
-    [saved] = scratch.glob("*/*.npz")
+    [saved] = scratch.glob("*/*.bin")
     gap = np.abs(load_prepared(saved).values - by_the_recipe(paths[0])).max()
     ours, theirs = race(
         lambda: prepare(paths, "ultrasound", scratch), lambda: list(map(by_the_recipe, paths))
     )
-    print(
-        f"clips: {ours / len(paths):.3f} s each, the recipe {theirs / len(paths):.3f} s; "
-        f"{theirs / ours:.1f} times faster, equal to {gap:.0e}"
-    )
+    figures = f"{ours / len(paths):.2f} s against {theirs / len(paths):.2f} s"
+    return Line(f"A clip, against the recipe; equal to {gap:.0e}", figures, theirs / ours, 5)
 
 
 def peak_megabytes(path: Path, scratch: Path) -> float:
@@ -82,17 +73,17 @@ def peak_megabytes(path: Path, scratch: Path) -> float:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3
 
 
-def weigh_clips(source: Path, scratch: Path) -> None:
+def weigh_clips(source: Path, scratch: Path) -> Iterator[Line]:
     frames = [cv2.resize(frame, (128, 128)) for frame in decoded(source)]
     for length in LENGTHS:
         path = save_clip(scratch / "long.mp4", islice(cycle(frames), length), preset="ultrafast")
         # A fork of a fresh server, since a spawned process starts with its parent's peak.
         with ProcessPoolExecutor(1, get_context("forkserver")) as fresh:
             peak = fresh.submit(peak_megabytes, path, scratch).result()
-        print(f"peak memory with a clip of {length:,} frames: {peak:.0f} MB")
+        yield Line(f"Peak memory with a clip of {length:,} frames", f"{peak:.0f} MB")
 
 
-def time_pictures(title: str, paths: Sequence[Path], modality: Modality, scratch: Path) -> None:
+def time_pictures(title: str, paths: Sequence[Path], modality: Modality, scratch: Path) -> Line:
     """Against OpenCV, whose default PNG writer is several times faster than Pillow's."""
 
     def copy() -> None:
@@ -101,12 +92,10 @@ def time_pictures(title: str, paths: Sequence[Path], modality: Modality, scratch
             cv2.imwrite(f"{folder}/{number}.png", cv2.imread(str(path), cv2.IMREAD_UNCHANGED))
 
     ours, theirs = race(lambda: prepare(paths, modality, scratch), copy)
-    print(
-        f"{title}: {1e3 * ours / len(paths):.2f} ms each, as PNG {1e3 * theirs / len(paths):.2f} "
-        f"ms; ratio {ours / theirs:.2f}"
-    )
     for folder in scratch.glob("tmp*"):
         shutil.rmtree(folder)
+    figures = f"{1e3 * ours / len(paths):.2f} ms against {1e3 * theirs / len(paths):.2f} ms"
+    return Line(f"{title}, over a copy as PNG", figures, ours / theirs, at_most=1.5)
 
 
 def pictures(folder: Path, most: int) -> list[Path]:
@@ -123,20 +112,16 @@ def enlarged(paths: Sequence[Path], side: int, scratch: Path) -> list[Path]:
     return copies
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("--samples", type=Path, default=SAMPLES, help="the tests' sample data")
-    samples = parser.parse_args().samples.resolve()
-    clips, xrays = sorted(samples.glob("ultrasound/panel*.mp4")), pictures(samples / "qata", 600)
-    with tempfile.TemporaryDirectory() as folder:
-        scratch = Path(folder)
-        time_clips(clips, scratch)
-        weigh_clips(clips[0], scratch)
-        time_pictures("X-rays of QaTa-COV19", xrays, "xray", scratch)
-        time_pictures("X-rays of 2,000²", enlarged(xrays[:6], 2000, scratch), "xray", scratch)
-        time_pictures("fundus, HRDC", pictures(samples / "hrdc", 20), "fundus", scratch)
-        time_pictures("fundus, uncropped", pictures(samples / "fundus", 10), "fundus", scratch)
+def lines(scratch: Path) -> Iterator[Line]:
+    clips, xrays = sorted(SAMPLES.glob("ultrasound/panel*.mp4")), pictures(SAMPLES / "qata", 600)
+    yield time_clips(clips, scratch)
+    yield from weigh_clips(clips[0], scratch)
+    yield time_pictures("X-rays of QaTa-COV19", xrays, "xray", scratch)
+    yield time_pictures("X-rays of 2,000²", enlarged(xrays[:6], 2000, scratch), "xray", scratch)
+    yield time_pictures("HRDC's photographs", pictures(SAMPLES / "hrdc", 20), "fundus", scratch)
+    yield time_pictures("Uncropped ones", pictures(SAMPLES / "fundus", 10), "fundus", scratch)
 
 
 if __name__ == "__main__":
-    main()
+    with tempfile.TemporaryDirectory() as folder:
+        show("Preprocessing", lines(Path(folder)))

@@ -1,5 +1,4 @@
-# The recorded run of the tuned U-Net, on 1,500 training and 502 test images of QaTa-COV19 v2:
-#   OMP_WAIT_POLICY=passive snakemake --cores 2 --configfile speed/qata.yaml --directory qata_run
+# The recorded run of the tuned U-Net, on 1,500 training and 502 test images of QaTa-COV19 v2.
 seed: 0
 device: cpu
 benchmarks:

@@ -1,6 +1,6 @@
 """How fast ranking is.
 
-    PYTHONPATH=scripts:tests python speed/ranking.py [resampling|scale]
+    make speed SPEED="ranking.py [resampling|scale]"
 
 `resampling` sets the engine against a pandas groupby for each of the same draws. `scale` times
 whole analyses of 40 methods on more and more cases, each in a process of its own.
@@ -14,13 +14,14 @@ import resource
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from lines import Line, show, timed
 
 from medpodium.config.metrics import POOLED
 from medpodium.config.tasks import AnyTask, Classification, Segmentation
@@ -39,15 +40,6 @@ AT_SCALE: dict[str, AnyTask] = {
     "pixels, by pooled F1": Segmentation(labels={1: "a"}, rank_by="f1", metrics=[*POOLED, "dice"]),
 }
 METHODS = 40
-
-
-def cpu_time(work: Callable[[], np.ndarray], repeats: int) -> tuple[float, np.ndarray]:
-    times = []
-    for _ in range(repeats):
-        start = time.process_time()
-        result = work()
-        times.append(time.process_time() - start)
-    return float(np.median(times)), result
 
 
 def mean_then_rank(drawn: pd.DataFrame) -> pd.Series:
@@ -69,7 +61,7 @@ def with_groupby(scores: pd.DataFrame, draws: np.ndarray, protocol: Callable) ->
     return np.array([protocol(table.take(rows.repeat(each, axis=0).ravel())) for each in draws]).T
 
 
-def compare(title: str, task: AnyTask, methods: dict, protocol: Callable) -> None:
+def compare(title: str, task: AnyTask, methods: dict, protocol: Callable) -> Line:
     scores, truth, cases = mask_tables(methods)
     field = build_field(task, read_sheet(scores, truth, cases), truth)
     draws = list(bootstrap(len(cases), 1000, seed=0))
@@ -79,19 +71,18 @@ def compare(title: str, task: AnyTask, methods: dict, protocol: Callable) -> Non
 
     ranking = scores[scores["metric"].isin(field.rule.rank_by)]
     counts = np.vstack(draws).astype(int)
-    slow, expected = cpu_time(lambda: with_groupby(ranking, counts, protocol), repeats=1)
-    fast, found = cpu_time(with_engine, repeats=21)
+    slow, expected = timed(lambda: with_groupby(ranking, counts, protocol), repeats=1)
+    fast, found = timed(with_engine, repeats=21)
     np.testing.assert_array_equal(found, expected)
-    print(f"{title:24} groupby {slow:6.2f} s   engine {1000 * fast:5.1f} ms   {slow / fast:4.0f}×")
+    return Line(title, f"{1000 * fast:.1f} ms against {slow:.2f} s", slow / fast, at_least=200)
 
 
-def resampling() -> None:
-    print("1,000 resamples of 16 methods on 180 cases, with equal ranks (CPU time)")
+def resampling() -> Iterator[Line]:
     random = np.random.default_rng(0)
     feta = {f"team{number:02}": feta_arrays(random, 180) for number in range(16)}
     dice = {name: {"dice": arrays["dice"][:1]} for name, arrays in feta.items()}
-    compare("mean-then-rank", DICE, dice, mean_then_rank)
-    compare("FeTA's whole protocol", FETA, feta, label_rank_sum)
+    yield compare("mean-then-rank, 1,000 resamples, against groupby", DICE, dice, mean_then_rank)
+    yield compare("FeTA's whole protocol", FETA, feta, label_rank_sum)
 
 
 def made_up_scores(task: AnyTask, names: pd.Series, truth: np.ndarray) -> pd.DataFrame:
@@ -136,18 +127,15 @@ def analyse_at_scale(title: str, count: int) -> tuple[float, float]:
     return seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e9
 
 
-def scale() -> None:
-    print(f"Every table for {METHODS} methods, tests included (CPU time, peak memory)")
+def scale() -> Iterator[Line]:
     for title in AT_SCALE:
         for count in (30_000, 120_000):
             with ProcessPoolExecutor(1, get_context("spawn")) as pool:
                 seconds, memory = pool.submit(analyse_at_scale, title, count).result()
-            each = f"{1e6 * seconds / count:4.0f} µs a case"
-            print(
-                f"{title:24} {count:7,} cases {seconds:5.1f} s  {each}  {memory:.2f} GB", flush=True
-            )
+            work = f"{METHODS} methods, {count:,} cases, {title}"
+            yield Line(work, f"{seconds:.1f} CPU s, {memory:.2f} GB")
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ["resampling", "scale"]:
-        {"resampling": resampling, "scale": scale}[part]()
+    parts = {"resampling": resampling, "scale": scale}
+    show("Ranking", (line for part in sys.argv[1:] or parts for line in parts[part]()))

@@ -1,10 +1,8 @@
 """How fast masks are scored, as ratios to other tools in one run, on results that agree.
 
-    pip install torch==2.13.0 && pip install -r speed/requirements.txt -e .
-    python speed/scoring.py BRAINS [--only ROW]...
+    make speed SPEED="scoring.py [--brains FOLDER] [--only ROW] [--seed N]"
 
-BRAINS is a folder of fetal label maps with FeTA's seven labels, such as FeTA's own or the spina
-bifida atlas of Fidon et al. The seed chooses the brains and their faults.
+The brains are label maps with FeTA's seven labels. The seed chooses them and their faults.
 """
 
 import os
@@ -20,58 +18,27 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, partial
 from itertools import product
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import cv2
 import numpy as np
 import pandas as pd
 import scoring_cases as cases
+from lines import SAMPLES, Line, show, timed, watched
 from PIL import Image
 
 from medpodium import score_arrays, score_folders
 from medpodium.config.metrics import DEFAULT_MASK_METRICS, MASK, PIXEL_COUNTS
+from medpodium.io.grids import Grid
 from medpodium.io.masks import write_mask
 from medpodium.io.matching import find_masks
-from medpodium.io.volumes import Grid, write_volume
+from medpodium.io.volumes import write_volume
 from medpodium.score.segmentation import MaskScoring, score_cases
 
 PAIRS_OF_FILES = 30
 REPEATS = 6  # which makes the 180 cases of FeTA's test set
 PAIRS_OF_PICTURES = 5_000
 GRID = Grid((cases.SIDE,) * 3, cases.SPACING)
-# Reports its child's peak memory. A process forked from this large one would start with ours.
-PEAK_MEMORY = """import resource, subprocess, sys
-subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * (sys.platform == "darwin" or 1024))
-"""
-
-
-class Line(NamedTuple):
-    work: str
-    figures: str
-    result: float
-    at_least: float | None = None
-    at_most: float | None = None
-
-    def __str__(self) -> str:
-        verdict = ""
-        if self.at_least:
-            verdict = f"≥ {self.at_least:<4} {'met' if self.result >= self.at_least else 'MISSED'}"
-        elif self.at_most:
-            verdict = f"≤ {self.at_most:<4} {'met' if self.result <= self.at_most else 'MISSED'}"
-        return f"{self.work:<52}{self.figures:<30}{self.result:7.2f}  {verdict}"
-
-
-def timed(
-    work: Callable[[], Any], repeats: int = 1, clock: Callable[[], float] = time.process_time
-) -> tuple[float, Any]:
-    """The best time in seconds, and the result."""
-    times = []
-    for _ in range(repeats):
-        start = clock()
-        result = work()
-        times.append(clock() - start)
-    return min(times), result
 
 
 def run(*arguments: object) -> str:
@@ -166,9 +133,9 @@ class Benchmark:
             for folder, voxels in zip(folders, next(self._pairs(fault, 1)), strict=True):
                 write_mask(folder / "case.nii.gz", voxels, GRID)
             options = "--metrics", ",".join(MASK), "--tolerance", 1, "--cores", 1
-            peak = int(run("-c", PEAK_MEMORY, sys.executable, *self._score(*folders), *options))
+            peak = watched(sys.executable, *self._score(*folders), *options).gigabytes
             work = f"Peak GB, every metric, {fault.__name__.replace('_', ' ')} prediction"
-            yield Line(work, "", peak / 1e9, at_most=1)
+            yield Line(work, "", peak, at_most=1)
 
     def _rng(self) -> np.random.Generator:
         return np.random.default_rng(self.seed)
@@ -231,7 +198,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("brains", type=Path)
+    parser.add_argument("--brains", type=Path, default=SAMPLES / "fetal/atlas")
     parser.add_argument("--only", action="append", choices=rows, help="run this row alone")
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
@@ -239,9 +206,8 @@ def main() -> None:
         benchmark = Benchmark(arguments.brains, arguments.seed, Path(folder))
         if not benchmark.paths:
             parser.error(f"{arguments.brains} holds no label map")
-        for row in arguments.only or rows:
-            for line in getattr(benchmark, row)():
-                print(line, flush=True)
+        lines = (line for row in arguments.only or rows for line in getattr(benchmark, row)())
+        show("Scoring masks", lines)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """For what share of its time a network in training waits for data.
 
-    PYTHONPATH=scripts python speed/training.py [--device cuda] [--threads 2] [--steps 8]
+    make speed SPEED="training.py [--device cuda] [--threads 2] [--steps 8]"
 
 Inputs are noise of the benchmarks' real sizes. They are read from their files at every step, as
 those of a data set too large to copy are, though here from the system's cache. The first batch
@@ -15,6 +15,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from lines import Line, show
 
 from medpodium.config import recipes
 from medpodium.models.devices import open_device
@@ -53,7 +54,7 @@ RUNS = {
 
 def noise(trainee: Trainee, stored: list[int], count: int) -> Samples:
     rng = np.random.default_rng(0)
-    paths = [trainee.data / f"{row}.npz" for row in range(count)]
+    paths = [trainee.data / f"{row}.bin" for row in range(count)]
     for path in paths:
         values = rng.random((trainee.channels, *stored), np.float32)
         values = values if len(stored) == 3 else (values * 255).astype(np.uint8)
@@ -63,7 +64,7 @@ def noise(trainee: Trainee, stored: list[int], count: int) -> Samples:
     return Samples(lambda row: load_input(paths[row], trainee.size)[0], targets)
 
 
-def measure(name: str, options: argparse.Namespace, folder: Path) -> None:
+def measure(name: str, options: argparse.Namespace, folder: Path) -> Line:
     design, recipe, (task, modality, stored) = RUNS[name]
     trainee = Trainee(
         design=design,
@@ -89,7 +90,7 @@ def measure(name: str, options: argparse.Namespace, folder: Path) -> None:
     with contextlib.redirect_stdout(None):
         loop.run(folder / "resume.pt")
     step = (time.perf_counter() - began) / options.steps
-    print(f"{name}: {step:.2f} s a step, of which waiting {loop.fetcher.share_waited:.1%}")
+    return Line(name, f"{step:.2f} s a step", 100 * loop.fetcher.share_waited, at_most=10)
 
 
 def main() -> None:
@@ -98,9 +99,9 @@ def main() -> None:
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--steps", type=int, default=8)
     options = parser.parse_args()
-    for name in RUNS:
-        with tempfile.TemporaryDirectory() as scratch:
-            measure(name, options, Path(scratch))
+    with tempfile.TemporaryDirectory() as scratch:
+        lines = (measure(name, options, Path(tempfile.mkdtemp(dir=scratch))) for name in RUNS)
+        show("Training: percent of the time spent waiting for data", lines)
 
 
 if __name__ == "__main__":

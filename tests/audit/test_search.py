@@ -9,7 +9,8 @@ from PIL import Image
 from scipy import ndimage
 
 from medpodium.audit.search import search_images
-from medpodium.io.volumes import Grid, write_volume
+from medpodium.io.grids import Grid
+from medpodium.io.volumes import write_volume
 from medpodium.phantoms.chest import draw_chest
 from medpodium.phantoms.eye import Finding, draw_eye
 from support import screens

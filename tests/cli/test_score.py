@@ -11,8 +11,8 @@ from typer.testing import CliRunner
 
 import medpodium
 from medpodium.cli.main import app
+from medpodium.io.grids import Grid
 from medpodium.io.masks import write_mask
-from medpodium.io.volumes import Grid
 
 SOURCE = {"PYTHONPATH": str(Path(medpodium.__file__).parents[1])}
 

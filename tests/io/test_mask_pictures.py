@@ -4,8 +4,8 @@ from PIL import Image, ImageFilter
 
 from medpodium.io import images
 from medpodium.io.errors import FileError
+from medpodium.io.grids import Grid
 from medpodium.io.masks import read_mask, write_mask
-from medpodium.io.volumes import Grid
 
 y, x = np.mgrid[:48, :64]
 DISC = ((y - 20) ** 2 + (x - 40) ** 2 < 15**2).astype(np.uint8)

@@ -3,8 +3,8 @@ import numpy as np
 import pytest
 
 from medpodium.io.errors import FileError
+from medpodium.io.grids import Grid
 from medpodium.io.masks import read_mask, write_mask
-from medpodium.io.volumes import Grid
 from support.shapes import label_map
 
 LABELS = label_map(0, (40, 60, 70))  # more than one block

@@ -9,7 +9,8 @@ import pytest
 import SimpleITK as sitk
 
 from medpodium.io.errors import FileError
-from medpodium.io.volumes import Grid, read_grid, read_volume, write_volume
+from medpodium.io.grids import Grid
+from medpodium.io.volumes import read_grid, read_volume, write_volume
 
 SUFFIXES = [".nii", ".nii.gz", ".mha", ".nrrd"]
 VOXELS = np.random.default_rng(0).integers(-50, 50, (12, 14, 16), np.int16)

@@ -8,7 +8,7 @@ from medpodium.io.grids import Grid
 from medpodium.io.masks import read_mask, write_mask
 from medpodium.io.submitted import load_failures
 from medpodium.io.tables import write_table
-from medpodium.models.answers import save_segmentation
+from medpodium.models.answers import save_files, segmentation_files
 from medpodium.models.detection import detect
 from medpodium.models.ensembles import combine
 from medpodium.models.members import Member
@@ -100,7 +100,8 @@ def segmenter(folder, name, chances):
     shape, chances = (1, len(chances)), np.array([chances], np.float32)
     write_mask(folder / "t.png", np.zeros(shape, np.uint8), Grid(shape))
     both = np.stack([1 - chances, chances])
-    save_segmentation(folder / name, "a", folder / "t.png", both, Window.whole(shape), [1])
+    files = segmentation_files(folder / "t.png", both, Window.whole(shape), [1])
+    save_files(folder / name, "a", files)
     return member(name, LESION, cases_of("a", truth="t.png"), folder / name, answers=folder / name)
 
 

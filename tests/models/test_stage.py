@@ -101,7 +101,7 @@ def test_an_input_and_a_state_that_a_crash_left_empty_are_made_again(bench):
     (kept,) = bench.folder.glob("a/checkpoints/0/*")
     (kept / "curve.csv").unlink()
     (kept / "resume").mkdir()
-    for path in (kept / "resume/0.pt", *bench.folder.glob("inputs/*.npz")):
+    for path in (kept / "resume/0.pt", *bench.folder.glob("inputs/*.bin")):
         path.write_bytes(b"")
     assert bench.prepare().train(**UNET) == first
 

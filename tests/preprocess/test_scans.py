@@ -44,7 +44,7 @@ def test_any_orientation_gives_the_same_input_and_finds_its_way_back(tmp_path, o
     labels = (read_volume(path).voxels / 100).astype(np.uint8)
     target = resize_labels(turned.crop.window.cut(labels), [44] * 3)
     scores = np.stack([target == label for label in range(3)]).astype(np.float32)
-    assert (turned.crop.window.paste(scores) == labels).all()
+    assert (turned.crop.window.paste(scores, np.arange(len(scores))) == labels).all()
 
 
 def test_a_blank_volume_is_kept_whole_and_flagged(tmp_path):

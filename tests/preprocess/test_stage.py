@@ -62,7 +62,7 @@ def test_an_input_is_made_again_only_for_new_content_or_settings(tmp_path):
     assert prepare(tmp_path, "xray", [1, 1], a="1")[1]["1"].item() == 7
     assert prepare(tmp_path, "xray", [1, 1], a="2")[1]["2"].item() == 9
     assert prepare(tmp_path, "xray", [1, 2], a="2")[1]["2"].shape == (1, 1, 2)
-    assert len(list(tmp_path.glob("inputs/*.npz"))) == 1
+    assert len(list(tmp_path.glob("inputs/*.bin"))) == 1
 
 
 def test_labels_without_images_cannot_train_a_network(tmp_path):

@@ -49,7 +49,7 @@ class Run:
         self.tasks[name] = task.model_dump()
         self.methods[name] = {each: {} for each in scores["method"]} | (entries or {})
         usual = {"split": "test", "used": True, "reason": "", "image": "", "truth": ""}
-        usual |= {"task": name, "image_digest": ABSENT}
+        usual |= {"task": name, "image_digest": ABSENT, "truth_digest": "-"}
         self.cases.append(cases.assign(**{k: v for k, v in usual.items() if k not in cases}))
         return self
 
@@ -108,6 +108,7 @@ def lesions(run):
         "image": [f"{name}.png" for name in names],
         "truth": [f"truth/{name}.png" for name in names],
         "image_digest": names,
+        "truth_digest": names,
     }
     task = Segmentation(labels={1: "<i>lesion</i>"}, metrics=["dice"])
     problems = [("<b>x</b>", names[0], "missing", "there is no prediction")]

@@ -6,7 +6,7 @@ import pandas as pd
 from medpodium.config.tasks import Segmentation
 from medpodium.io.digests import ABSENT
 from medpodium.io.tables import write_table
-from medpodium.models.answers import save_segmentation
+from medpodium.models.answers import save_files, segmentation_files
 from medpodium.preprocess.stage import prepare_cases
 from medpodium.preprocess.window import Window
 from medpodium.report.gallery import MOST_LISTED, MOST_PAIRS
@@ -69,7 +69,7 @@ def test_preprocessing_shows_flagged_images_first(lesions):
 def test_a_method_that_kept_its_probabilities_gets_their_map(lesions):
     chances = np.full((2, 8, 8), 0.5, np.float32)
     folder, image = lesions.folder("outline", "entry1") / "predictions", lesions.data / "x.png"
-    save_segmentation(folder, "case000001", image, chances, Window.whole((8, 8)), [1])
+    save_files(folder, "case000001", segmentation_files(image, chances, Window.whole((8, 8)), [1]))
     page = lesions.draw_cases().read_text()
     assert re.findall(r'alt="Probability of (\w+)', page) == ["case000001"]
 

@@ -10,8 +10,8 @@ from PIL import Image
 
 from medpodium import FileError, InputError, score_arrays, score_files
 from medpodium.config.metrics import MASK, PIXEL_COUNTS
+from medpodium.io.grids import Grid
 from medpodium.io.masks import write_mask
-from medpodium.io.volumes import Grid
 from support.shapes import label_map, random_case
 
 EVERYTHING = {"metrics": [*MASK, *PIXEL_COUNTS], "tolerance": 1.9}

@@ -12,9 +12,9 @@ from PIL import Image
 import medpodium
 from medpodium.config.metrics import DEFAULT_MASK_METRICS, MASK, PIXEL_COUNTS
 from medpodium.io.errors import FileError
+from medpodium.io.grids import Grid
 from medpodium.io.masks import write_mask
 from medpodium.io.matching import find_masks
-from medpodium.io.volumes import Grid
 from medpodium.score.segmentation import (
     BlankReference,
     MaskScoring,

@@ -80,7 +80,8 @@ def test_a_partial_copy_says_so(atlas):
 
 
 def test_ready_made_predictions_need_no_preprocessing_and_nothing_of_the_demo(atlas):
-    assert {path.name for path in atlas.results.iterdir()} == {"feta", "logs", "report", "work"}
+    made = {path.name for path in atlas.results.iterdir()}
+    assert made == {"feta", "logs", "provenance.json", "report", "work"}
     assert not {"preprocess", "train", "draw_demo"} & set(atlas.planned("--forceall"))
 
 

@@ -41,7 +41,7 @@ def work(project, *arguments):
     def new(pattern):
         return [path for path in project.results.glob(pattern) if path.stat().st_mtime_ns > began]
 
-    assert not new("work/*/inputs/*.npz") + new("work/*/sketches/*"), "no image was changed"
+    assert not new("work/*/inputs/*.bin") + new("work/*/sketches/*"), "no image was changed"
     done = {}
     for log in new("logs/**/*.log"):
         text, job = log.read_text(), str(log.relative_to(project.results / "logs").with_suffix(""))

@@ -12,12 +12,13 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from medpodium.audit.likeness import along_axes
 from medpodium.config.definition import Modality
 from medpodium.io.errors import FileError
 from medpodium.io.grids import Volume, upright
 from medpodium.io.images import read_picture
 from medpodium.io.video import Frame, through_clip
-from medpodium.io.volumes import read_volume
+from medpodium.io.volumes import finite_floats, read_volume
 
 _FLAT = 2  # grey levels of 255
 _FAINTEST = 0.15  # of the way from a volume's background to its bright tissue
@@ -66,7 +67,7 @@ def _stretches(views: int, count: int, frames: Iterator[Frame]) -> tuple[np.ndar
 
 def _volume(path: Path, shape: Shape) -> np.ndarray:
     """The box round the anatomy, which in a scan of a fetus is a small part of the grid."""
-    values = np.nan_to_num(_oriented(read_volume(path), path), copy=False, posinf=0, neginf=0)
+    values = finite_floats(_oriented(read_volume(path), path))
     darker = values[values < values.max()]
     if not darker.size:
         return np.zeros(shape)
@@ -78,11 +79,12 @@ def _volume(path: Path, shape: Shape) -> np.ndarray:
 
 def _boxed(views: np.ndarray, mass: np.ndarray, stray: float, shape: Shape) -> np.ndarray:
     """The views within the box that leaves out `stray` of the mass on each side, at `shape`."""
+    weights = []
     for axis, side in enumerate(shape[1:]):
         filled = np.cumsum([0, *mass.sum(axis=tuple(set(range(mass.ndim)) - {axis}))])
         ends = np.interp([stray, 1 - stray], filled / filled[-1], np.arange(len(filled)))
-        views = np.einsum("vi...,oi->v...o", views, _averaging(ends, len(filled) - 1, side))
-    return views
+        weights.append(_averaging(ends, len(filled) - 1, side))
+    return along_axes(views[None], weights)[0]
 
 
 def _oriented(volume: Volume, path: Path) -> np.ndarray:
@@ -90,7 +92,7 @@ def _oriented(volume: Volume, path: Path) -> np.ndarray:
     if volume.voxels.ndim != 3:
         raise FileError(path, f"has {volume.voxels.ndim} dimensions, where three are expected")
     order, _ = upright(volume.grid)
-    return volume.voxels.transpose(order).astype(np.float32, order="C")
+    return volume.voxels.transpose(order)
 
 
 def _averaging(ends: np.ndarray, length: int, side: int) -> np.ndarray:

@@ -26,7 +26,7 @@ _STATUSES = {
 
 def check(
     configs: Annotated[
-        list[Path], typer.Argument(metavar="CONFIG...", help="Several are merged in order.")
+        list[Path], typer.Argument(metavar="CONFIG", help="Several are merged in order.")
     ],
     directory: Annotated[
         Path, typer.Option("--directory", "-d", metavar="DIR", help="The run's own --directory.")

@@ -1,5 +1,6 @@
 """The Typer app that gathers the sub-commands."""
 
+import gc
 from typing import Annotated
 
 import typer
@@ -15,6 +16,7 @@ app = typer.Typer(
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
+    rich_markup_mode=None,  # which would take longer to import than all the rest
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command(no_args_is_help=True)(init)
@@ -41,6 +43,7 @@ def main(
     ] = False,
 ) -> None:
     """From a medical-imaging benchmark to a leaderboard that can be defended."""
+    gc.set_threshold(100_000)  # or else a tenth of the start goes on sweeping the libraries
 
 
 if __name__ == "__main__":

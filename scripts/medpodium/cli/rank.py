@@ -48,7 +48,7 @@ def rank(
     ] = 1000,
     seed: Annotated[int, Option(metavar="N", min=0, help="Seeds the resampling.")] = 0,
 ) -> None:
-    """Rank methods from their per-case values, and say how far the ranking can be trusted."""
+    """Rank methods, and say how far the ranking can be trusted."""
     with plain_errors():
         from medpodium.rank.table import rank_table
         from medpodium.report.standalone import write_ranking

@@ -33,9 +33,9 @@ def run(context: Context) -> None:
 
 
 def fetch(context: Context) -> None:
-    """Get a run's environments, data and weights now, so that it needs no network later.
+    """Get a run's environments, data and weights beforehand.
 
-    Takes the run's own --configfile and --directory.
+    It then needs no network. Takes the run's own --configfile and --directory.
     """
     with plain_errors():
         install_conda()

@@ -56,7 +56,7 @@ def score(
         Option(metavar="N", min=1, help=f"By default all, up to {MOST_DEFAULT_CORES}."),
     ] = None,
 ) -> None:
-    """Score folders of predicted masks against the true ones, in 2-D or 3-D."""
+    """Score folders of 2-D or 3-D masks against the true ones."""
     with plain_errors():
         # NumPy would start a thread on every core for matrix products, which scoring has none of.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

@@ -8,6 +8,8 @@ from medpodium.config.definition import Definition
 from medpodium.config.tasks import AnyTask, Classification
 
 BASELINE_TABLE = "predictions.csv"  # in a folder of answers, unless that holds masks
+TIMES = "times.csv"  # in a folder of answers, each case's seconds
+NETWORK_ANSWERS = "predictions"  # the name of a network's folder of answers
 UNPACKED = "files"  # in a folder of answers, an archive's content
 TrainedOn = Literal["other_data", "other_folds", "these_cases"]
 

@@ -11,7 +11,7 @@ from medpodium.config import recipes
 from medpodium.config.architectures import Architecture
 from medpodium.config.base import ONE_OR_MANY, Seed
 from medpodium.config.definition import Size, sides
-from medpodium.config.method import BaseMethod, Setting, TrainedOn
+from medpodium.config.method import NETWORK_ANSWERS, BaseMethod, Setting, TrainedOn
 from medpodium.config.recipes import Augmentation, Recipe
 
 _SMALL = ("small_cnn", "small_unet")
@@ -27,7 +27,7 @@ def _none_as_no_change(given: Any) -> Any:
 class Network(Architecture, BaseMethod):
     """A network. Each key of training that is left out has the value that the recipe gives it."""
 
-    ANSWERS = "predictions"
+    ANSWERS = NETWORK_ANSWERS
     PATHS = {"baseline", "weights", "encoder_weights"}
 
     trained_on: TrainedOn | None = None

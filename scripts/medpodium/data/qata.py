@@ -39,7 +39,9 @@ def read_private(root: Path, name: str, task: AnyTask, split: str) -> pd.DataFra
 def _described(cases: pd.DataFrame, task: AnyTask) -> pd.DataFrame:
     if not isinstance(task, Segmentation):
         cases["truth"] = (cases["truth"] != _CONTROL_MASK).astype(int).astype(str)
-    patients = [found[1] if (found := _PATIENT.match(case)) else "" for case in cases["case"]]
+    patients = [
+        found[1] if (found := _PATIENT.match(case)) else "" for case in cases["case"].tolist()
+    ]
     return cases.assign(group=patients)
 
 

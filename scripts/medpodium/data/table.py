@@ -61,10 +61,11 @@ def training_cases(cases: pd.DataFrame, fold: int) -> pd.DataFrame:
 
 def channel_files(cases: pd.DataFrame) -> list[list[str]]:
     """For each row the files of its image, in the order of their channels."""
-    others = cases[OTHER_CHANNELS] if OTHER_CHANNELS in cases else [""] * len(cases)
+    if OTHER_CHANNELS not in cases:
+        return cases[["image"]].to_numpy().tolist()
     return [
         [image, *rest.split(BETWEEN_CHANNELS)] if rest else [image]
-        for image, rest in zip(cases["image"], others, strict=True)
+        for image, rest in cases[["image", OTHER_CHANNELS]].to_numpy()
     ]
 
 

@@ -5,15 +5,16 @@ import json
 import os
 import time
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from medpodium.io.folders import is_folder, list_files, whole_file
+from medpodium.io.threads import in_threads
 
 ABSENT = ""
 UNREADABLE = "unreadable"
 CACHE = Path(".snakemake/digests")  # in the working directory, which all jobs share
 _LENGTH = 24
+_READERS = 4
 # File systems with coarse clocks give an edit this soon after another the same times.
 _SETTLED_NS = 2_000_000_000
 
@@ -33,34 +34,28 @@ def digest_file(path: Path) -> str:
 
 def digest_files(folder: Path, names: Iterable[str]) -> dict[str, str]:
     """Each file's digest, or ABSENT. A file is read again only if its size or times changed."""
-    memo = CACHE / f"{digest_of(str(folder.resolve()))}.json"
-    known: dict[str, list[str]] = json.loads(memo.read_bytes()) if memo.exists() else {}
-    settled = time.time_ns() - _SETTLED_NS
-    stats = {name: _stat(f"{folder}/{name}" if name[0] != "/" else name) for name in names}
-    stamps = {
-        name: f"{stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}"
-        for name, stat in stats.items()
-        if not isinstance(stat, str)
-    }
-    changed = [name for name, stamp in stamps.items() if known.get(name, [""])[0] != stamp]
-    with ThreadPoolExecutor(4) as pool:
-        fresh = dict(
-            zip(changed, pool.map(lambda name: digest_file(folder / name), changed), strict=True)
-        )
+    memo = CACHE / digest_of(str(folder.resolve()))
+    known: dict[str, str] = json.loads(memo.read_bytes()) if memo.exists() else {}
+    settled, prefix = time.time_ns() - _SETTLED_NS, f"{folder}/"
+    digests, changed = {}, {}
+    for name in names:
+        stat = _stat(prefix + name if name[0] != "/" else name)
+        if isinstance(stat, str):
+            digests[name] = stat
+            continue
+        stamp = f"{stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}"
+        noted, _, digests[name] = known.get(name, "").partition(":")
+        if noted != stamp:
+            changed[name] = stamp if stat.st_ctime_ns < settled else None
+    fresh = in_threads(lambda name: digest_file(folder / name), list(changed), _READERS)
+    digests |= zip(changed, fresh, strict=True)
     lasting = {
-        name: [stamps[name], digest]
-        for name, digest in fresh.items()
-        if digest != UNREADABLE
-        and not isinstance(stat := stats[name], str)
-        and stat.st_ctime_ns < settled
+        n: f"{at}:{digests[n]}" for n, at in changed.items() if at and digests[n] != UNREADABLE
     }
     if lasting:
         with whole_file(memo) as draft:
             draft.write_text(json.dumps(known | lasting))
-    return {
-        name: stat if isinstance(stat, str) else fresh.get(name) or known[name][1]
-        for name, stat in stats.items()
-    }
+    return digests
 
 
 def _stat(path: str) -> os.stat_result | str:

@@ -1,6 +1,7 @@
 """Listing users' folders, and writing files whole or not at all."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,6 +13,8 @@ VOLUME_SUFFIXES = (".nii.gz", ".nii", ".mha", ".nrrd")
 VIDEO_SUFFIXES = (".mp4", ".avi", ".mov")
 SUFFIXES = (*PICTURE_SUFFIXES, *VOLUME_SUFFIXES, *VIDEO_SUFFIXES, ".dcm", ".dicom")
 
+_SUFFIX = re.compile(rf"({'|'.join(map(re.escape, SUFFIXES))})\Z", re.IGNORECASE | re.ASCII)
+_LONGEST_SUFFIX = max(map(len, SUFFIXES))
 _LITTER = {"__MACOSX", "Thumbs.db", "desktop.ini", "Icon\r"}
 
 
@@ -28,8 +31,8 @@ def is_folder(path: Path) -> bool:
 def stem(name: str) -> str:
     """A file's name without its folder or image extension. Other dots belong to the name."""
     name = name.replace("\\", "/").rpartition("/")[2]
-    lower = name.lower()
-    return next((name[: -len(suffix)] for suffix in SUFFIXES if lower.endswith(suffix)), name)
+    found = _SUFFIX.search(name, len(name) - _LONGEST_SUFFIX)
+    return name[: found.start()] if found else name
 
 
 def list_files(folder: Path, suffixes: tuple[str, ...] = SUFFIXES) -> list[str]:
@@ -62,5 +65,6 @@ def whole_file(path: Path) -> Iterator[Path]:
     try:
         yield draft
         draft.replace(path)
-    finally:
+    except BaseException:
         draft.unlink(missing_ok=True)
+        raise

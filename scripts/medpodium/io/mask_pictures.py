@@ -1,13 +1,13 @@
 """Masks saved as pictures, where a value may be a label or merely a shade of black or white."""
 
 from collections.abc import Sequence
+from io import BytesIO
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
 from PIL.PngImagePlugin import PngInfo
 
-from medpodium.io.folders import whole_file
 from medpodium.io.images import decode_picture
 from medpodium.io.labels import NotLabels, array_to_labels, labels_in, require_known, strangers_in
 
@@ -41,8 +41,8 @@ def read_picture_mask(path: Path, labels: Sequence[int] | None) -> np.ndarray:
     return values
 
 
-def write_picture_mask(path: Path, labels: np.ndarray) -> None:
-    """Write 0 and 1 as black and white, and other labels as they are."""
+def write_picture_mask(file: Path | BytesIO, labels: np.ndarray) -> None:
+    """Write 0 and 1 as black and white, and other labels as they are. With no name, as PNG."""
     top = labels.max()
     picture = Image.fromarray(labels.astype(np.uint8) * np.uint8(255) if top <= 1 else labels)
     notes = PngInfo()
@@ -51,8 +51,7 @@ def write_picture_mask(path: Path, labels: np.ndarray) -> None:
     elif labels.dtype == np.uint8:
         # A palette says that the values are labels, and no shades.
         picture.putpalette(np.repeat(np.arange(256, dtype=np.uint8), 3).tobytes())
-    with whole_file(path) as draft:
-        picture.save(draft, pnginfo=notes)
+    picture.save(file, None if isinstance(file, Path) else "PNG", pnginfo=notes, compress_level=2)
 
 
 def _stands_for_black_and_white(picture: Image.Image, labels: Sequence[int] | None) -> bool:

@@ -1,12 +1,18 @@
 """Label maps in 2-D pictures and in volumes."""
 
+import errno
 import math
+import os
 from collections.abc import Sequence
+from io import BytesIO
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
+from isal import igzip
 
 from medpodium.io.errors import FileError
+from medpodium.io.folders import whole_file
 from medpodium.io.grids import Grid, Volume
 from medpodium.io.labels import NotLabels, array_to_labels, require_known, to_labels
 from medpodium.io.mask_pictures import read_picture_mask, write_picture_mask
@@ -47,6 +53,21 @@ def write_mask(path: Path, voxels: np.ndarray, grid: Grid) -> None:
     if is_volume(path):
         write_volume(path, labels, grid)
     elif labels.ndim == 2:
-        write_picture_mask(path, labels)
+        with whole_file(path) as draft:
+            write_picture_mask(draft, labels)
     else:
         raise FileError(path, f"is named as a picture, which cannot hold {labels.ndim} dimensions")
+
+
+def encode_mask(voxels: np.ndarray, grid: Grid) -> tuple[str, bytes]:
+    """The suffix and the content of a file for a mask: PNG, or NIfTI where it has a spacing."""
+    labels = array_to_labels(voxels)
+    if grid.spacing_mm is None:
+        write_picture_mask(picture := BytesIO(), labels)
+        return ".png", picture.getvalue()
+    with TemporaryDirectory() as folder:
+        write_mask(path := Path(folder, "mask.nii"), labels, grid)  # ITK's own gzip is slow
+        content = path.read_bytes()
+    if not content.endswith(labels.tobytes()):  # ITK need not notice a full disk
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), folder)
+    return ".nii.gz", igzip.compress(content, 1, mtime=0)

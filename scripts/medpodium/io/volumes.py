@@ -9,6 +9,7 @@ import re
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -21,8 +22,6 @@ from medpodium.io.grids import Grid, Volume
 from medpodium.io.integrity import check_body
 from medpodium.io.labels import blocks_of
 from medpodium.io.matching import require_utf8
-
-__all__ = ["Grid", "Volume", "is_volume", "read_blocks", "read_grid", "read_volume", "write_volume"]
 
 MOST_VOXELS = 1 << 30  # 1024³, or a CT of 4,096 slices
 _ENVIRONMENT_LOCK = threading.Lock()
@@ -47,7 +46,20 @@ def read_grid(path: Path) -> Grid:
 def read_volume(path: Path) -> Volume:
     """A volume with its values as stored, after any scaling that the header asks for."""
     grid, blocks = read_blocks(path)
-    return Volume(np.concatenate(list(blocks)).reshape(grid.shape), grid)
+    first = next(blocks)
+    values, filled = np.empty(math.prod(grid.shape), first.dtype), 0
+    for block in chain([first], blocks):
+        values[filled : filled + block.size] = block
+        filled += block.size
+    return Volume(values.reshape(grid.shape), grid)
+
+
+def finite_floats(voxels: np.ndarray) -> np.ndarray:
+    """In float32, with 0 for NaN and infinity. The array may be changed in place."""
+    values = voxels.astype(np.float32, order="C", copy=False)
+    if not np.isfinite(values).all():
+        np.nan_to_num(values, copy=False, posinf=0, neginf=0)
+    return values
 
 
 def read_blocks(path: Path) -> tuple[Grid, Iterator[np.ndarray]]:

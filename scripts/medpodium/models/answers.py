@@ -4,26 +4,29 @@ It holds a table or one mask a case, as anyone else's does. It may also hold the
 behind the masks, the reason for each case that has no answer, and each case's time.
 """
 
-import json
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
+from isal import isal_zlib
 
-from medpodium.config.method import BASELINE_TABLE
+from medpodium.config.method import BASELINE_TABLE, TIMES
 from medpodium.config.tasks import Classification
+from medpodium.io.bundles import SUFFIX, bundled, read_bundle
 from medpodium.io.folders import whole_file
 from medpodium.io.grids import Grid
-from medpodium.io.masks import write_mask
+from medpodium.io.masks import encode_mask
 from medpodium.io.matching import case_key
 from medpodium.io.tables import write_table
 from medpodium.io.volumes import is_volume, read_grid
 from medpodium.preprocess.window import Window
 
-TIMES = "times.csv"
+_CHANCES = f"chances/*{SUFFIX}"
+
+Files = dict[str, bytes]  # one case's, by their path in the folder, with * for the case's name
+Row = dict[str, str | int | float]  # a case's cells. A `label` that is an int counts from 0.
 Chance = TypeVar("Chance")
 
 
@@ -45,38 +48,41 @@ def grid_of(image: Path, shape: Sequence[int]) -> Grid:
     return read_grid(image) if is_volume(image) else Grid(tuple(shape))
 
 
-def save_mask(folder: Path, case: str, mask: np.ndarray, grid: Grid) -> None:
-    suffix = ".png" if grid.spacing_mm is None else ".nii.gz"
-    write_mask(folder / f"{case_key(case)}{suffix}", mask, grid)
+def mask_files(mask: np.ndarray, grid: Grid) -> Files:
+    suffix, content = encode_mask(mask, grid)
+    return {f"*{suffix}": content}
 
 
-def save_segmentation(
-    folder: Path, case: str, image: Path, chances: np.ndarray, window: Window, labels: Sequence[int]
-) -> None:
-    """Write the mask on the image's grid, and the float32 `chances` of 0 and each of `labels`."""
-    mask = np.array([0, *sorted(labels)], np.uint16)[window.paste(chances)]
-    save_mask(folder, case, mask, grid_of(image, mask.shape))
-    with whole_file(_chances_file(folder, case)) as draft:
-        np.savez_compressed(
-            draft,
-            levels=np.rint(chances[1:] * 255).astype(np.uint8),
-            peak=window.spread(chances[1:].sum(0)).max().clip(0, 1),
-            window=json.dumps(asdict(window)).encode(),
-        )
+def segmentation_files(
+    image: Path, chances: np.ndarray, window: Window, labels: Sequence[int]
+) -> Files:
+    """The mask on the image's grid, and the float32 `chances` of 0 and each of `labels`."""
+    values = np.array([0, *sorted(labels)], np.min_scalar_type(max(labels)))
+    mask, levels = window.paste(chances, values), np.rint(chances[1:] * 255).astype(np.uint8)
+    peak = min(window.highest(chances[1:].sum(0)), 1.0)
+    header = {"shape": levels.shape, "peak": peak, "window": vars(window)}
+    packed = bundled(header, [isal_zlib.compress(levels.tobytes(), 1)])
+    return mask_files(mask, grid_of(image, mask.shape)) | {_CHANCES: packed}
+
+
+def save_files(folder: Path, case: str, files: Files) -> None:
+    for pattern, content in files.items():
+        with whole_file(_place(folder, pattern, case)) as draft:
+            draft.write_bytes(content)
 
 
 def load_chances(folder: Path, case: str) -> Chances | None:
     """None where a method gave a bare mask, or nothing."""
-    path = _chances_file(folder, case)
+    path = _place(folder, _CHANCES, case)
     if not path.exists():
         return None
-    with np.load(path) as stored:
-        window = Window(**json.loads(stored["window"].item()))
-        return Chances(stored["levels"], float(stored["peak"]), window)
+    header, (packed,) = read_bundle(path)
+    levels = np.frombuffer(isal_zlib.decompress(packed), np.uint8).reshape(header["shape"])
+    return Chances(levels, header["peak"], Window(**header["window"]))
 
 
-def _chances_file(folder: Path, case: str) -> Path:
-    return folder / "chances" / f"{case_key(case)}.npz"
+def _place(folder: Path, pattern: str, case: str) -> Path:
+    return folder / pattern.replace("*", case_key(case))
 
 
 def class_row(task: Classification, chances: Sequence[Chance]) -> dict[str, Chance]:

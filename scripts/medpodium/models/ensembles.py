@@ -15,7 +15,7 @@ from medpodium.config.tasks import AnyTask, Classification, Segmentation
 from medpodium.io.grids import Grid, Volume, WrongGrid, align
 from medpodium.io.masks import read_known
 from medpodium.io.submitted import save_failures
-from medpodium.models.answers import class_row, save_segmentation, save_table
+from medpodium.models.answers import class_row, save_files, save_table, segmentation_files
 from medpodium.models.members import Member
 from medpodium.preprocess.window import Window, resize
 
@@ -101,7 +101,7 @@ def _combine_masks(
             totals[number] += weight * _onto(grid, shares)
     totals /= sum(weights)
     like = members[0].masks[case]
-    save_segmentation(folder, case, like, totals, Window.whole(grid.shape), labels)
+    save_files(folder, case, segmentation_files(like, totals, Window.whole(grid.shape), labels))
 
 
 def _onto(grid: Grid, values: Volume) -> np.ndarray:

@@ -17,7 +17,7 @@ from medpodium.io.errors import FileError
 from medpodium.io.grids import WrongGrid, align
 from medpodium.io.labels import resize_labels
 from medpodium.io.masks import read_mask
-from medpodium.models.answers import class_row, grid_of, save_segmentation
+from medpodium.models.answers import Files, Row, class_row, grid_of, segmentation_files
 from medpodium.preprocess.window import Window
 
 Case = Mapping[str, str]
@@ -52,10 +52,8 @@ class Objective(nn.Module, ABC):
         """How good each case's answer is, where 1 is best."""
 
     @abstractmethod
-    def answer(
-        self, output: torch.Tensor, case: Case, window: Window, folder: Path
-    ) -> dict[str, float]:
-        """The case's row in the table of predictions. A mask goes into `folder` instead."""
+    def answer(self, output: torch.Tensor, case: Case, window: Window) -> tuple[Row, Files]:
+        """The case's row in the table of predictions. A mask has files instead."""
 
 
 class _Classes(Objective):
@@ -129,10 +127,8 @@ class Classify(_Classes):
     def scores(self, outputs: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
         return (outputs.argmax(1) == targets).float()
 
-    def answer(
-        self, output: torch.Tensor, case: Case, window: Window, folder: Path
-    ) -> dict[str, float]:
-        return class_row(self.task, output.double().softmax(0).tolist())
+    def answer(self, output: torch.Tensor, case: Case, window: Window) -> tuple[Row, Files]:
+        return class_row(self.task, output.double().softmax(0).tolist()), {}
 
 
 class Segment(_Classes):
@@ -175,13 +171,9 @@ class Segment(_Classes):
         shared, sizes = self._dice_parts(targets, right, predicted)
         return (shared / sizes).nan_to_num(1).mean(1)
 
-    def answer(
-        self, output: torch.Tensor, case: Case, window: Window, folder: Path
-    ) -> dict[str, float]:
+    def answer(self, output: torch.Tensor, case: Case, window: Window) -> tuple[Row, Files]:
         chances = output.contiguous().softmax(0).numpy()
-        image = self.data / case["image"]
-        save_segmentation(folder, case["case"], image, chances, window, self.labels)
-        return {}
+        return {}, segmentation_files(self.data / case["image"], chances, window, self.labels)
 
 
 class Measure(Objective):
@@ -213,11 +205,9 @@ class Measure(Objective):
         """One less the mean relative error."""
         return 1 - (outputs * self._UNIT + self.offset - targets).expm1().abs().nanmean(1)
 
-    def answer(
-        self, output: torch.Tensor, case: Case, window: Window, folder: Path
-    ) -> dict[str, float]:
+    def answer(self, output: torch.Tensor, case: Case, window: Window) -> tuple[Row, Files]:
         values = (output * self._UNIT + self.offset.cpu()).exp() * window.extent
-        return dict(zip(self.names, values.tolist(), strict=True))
+        return dict(zip(self.names, values.tolist(), strict=True)), {}
 
 
 def objective_for(task: AnyTask, data: Path) -> Objective:

@@ -68,7 +68,9 @@ def read_samples(
     def read(row: int) -> np.ndarray:
         return load_input(paths[row], size)[0]
 
-    placed = zip(cases.to_dict("records"), map(load_crop, paths), strict=True)
+    # One that has no crop is broken, and loading all of it says how.
+    crops = (load_crop(path) or load_prepared(path).crop for path in paths)
+    placed = zip(cases.to_dict("records"), crops, strict=True)
     targets = _on_disk(folder, (objective.target(case, crop.window, size) for case, crop in placed))
     if read(0).nbytes * len(paths) >= _LARGEST_COPY:
         return Samples(read, targets)

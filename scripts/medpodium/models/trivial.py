@@ -1,5 +1,6 @@
 """Baselines that never look at an image. They show what a score is worth."""
 
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,7 @@ from medpodium.io.images import picture_shape
 from medpodium.io.masks import read_mask
 from medpodium.io.tables import is_blank, parse_numbers
 from medpodium.io.volumes import is_volume, read_grid
-from medpodium.models.answers import save_mask, save_table
+from medpodium.models.answers import Files, mask_files, save_files, save_table
 
 
 def predict_trivially(
@@ -41,8 +42,12 @@ def predict_trivially(
         save_table(folder, pd.DataFrame({"label": names}, answers["case"]))
         return
     for case, truth, label in answers[["case", "truth", "label"]].to_numpy():
-        grid = _reference_grid(truth, data)
-        save_mask(folder, case, np.full(grid.shape, label, np.uint16), grid)
+        save_files(folder, case, _filled(_reference_grid(truth, data), label))
+
+
+@lru_cache
+def _filled(grid: Grid, label: int) -> Files:
+    return mask_files(np.full(grid.shape, label, np.min_scalar_type(label)), grid)
 
 
 def _label_counts(

@@ -5,7 +5,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from medpodium.io.volumes import Grid, write_volume
+from medpodium.io.grids import Grid
+from medpodium.io.volumes import write_volume
 from medpodium.phantoms.brain import draw_brain
 from medpodium.phantoms.teams import TEAMS, spoil_masks, submit_lengths, trace
 

@@ -1,12 +1,12 @@
 """A model input with its provenance, and its file."""
 
-import json
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from medpodium.io.folders import whole_file
+from medpodium.io.bundles import read_bundle, read_header, write_bundle
 from medpodium.preprocess.window import Window
 
 
@@ -32,20 +32,21 @@ class Prepared:
     crop: Crop
 
     def save(self, path: Path) -> None:
-        with whole_file(path) as draft:
-            np.savez(draft, values=self.values, crop=json.dumps(asdict(self.crop)).encode())
+        crop = vars(self.crop) | {"window": vars(self.crop.window)}
+        header = {"dtype": self.values.dtype.str, "shape": self.values.shape, "crop": crop}
+        write_bundle(path, header, [self.values.tobytes()])
 
 
 def load_prepared(path: Path) -> Prepared:
-    with np.load(path) as stored:
-        return Prepared(stored["values"], _crop(stored["crop"]))
+    header, (values,) = read_bundle(path)
+    return Prepared(np.frombuffer(values, header["dtype"]).reshape(header["shape"]), _crop(header))
 
 
-def load_crop(path: Path) -> Crop:
-    with np.load(path) as stored:
-        return _crop(stored["crop"])
+def load_crop(path: Path) -> Crop | None:
+    """Without reading the values. None unless the file is there and whole."""
+    header = read_header(path)
+    return header and _crop(header)
 
 
-def _crop(stored: np.ndarray) -> Crop:
-    fields = json.loads(stored.item())
-    return Crop(**fields | {"window": Window(**fields["window"])})
+def _crop(header: dict[str, Any]) -> Crop:
+    return Crop(**header["crop"] | {"window": Window(**header["crop"]["window"])})

@@ -9,6 +9,7 @@ import numpy as np
 from medpodium.io.channels import read_channels
 from medpodium.io.errors import FileError
 from medpodium.io.grids import upright
+from medpodium.io.volumes import finite_floats
 from medpodium.preprocess.prepared import Crop, Prepared
 from medpodium.preprocess.window import Window, resize
 
@@ -29,7 +30,7 @@ def prepare_volume(
         grid = volume.grid
         if volume.voxels.ndim != 3:
             raise FileError(path, f"has {volume.voxels.ndim} dimensions, where three are expected")
-        values = np.nan_to_num(volume.voxels.astype(np.float32), copy=False, posinf=0, neginf=0)
+        values = finite_floats(volume.voxels)
         shown, scale = _level_ct(values) if name.casefold() == "ct" else _level(values)
         anatomy = anatomy | shown if channels else shown
         channels.append((values, np.float32(scale)))
@@ -44,8 +45,11 @@ def _level(values: np.ndarray) -> tuple[np.ndarray, float]:
     """Shift the background to 0. Give the anatomy, and the scale that makes its median 0.5."""
     values -= _background(values)
     signal = values[values > 0]
-    anatomy = values > (_FAINTEST * np.percentile(signal, 99) if signal.size else 0)
-    return anatomy, 0.5 / float(np.median(values[anatomy])) if signal.size else 1
+    if not signal.size:
+        return values > 0, 1
+    faintest = _FAINTEST * np.percentile(signal, 99, overwrite_input=True)
+    median = np.median(signal[signal > faintest], overwrite_input=True)
+    return values > faintest, 0.5 / float(median)
 
 
 def _level_ct(values: np.ndarray) -> tuple[np.ndarray, float]:

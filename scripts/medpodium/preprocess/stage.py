@@ -1,18 +1,18 @@
 """Preparing a benchmark's images. Each input is kept under a digest, and made only once."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
-from zipfile import is_zipfile
 
 import pandas as pd
 
 from medpodium.config.definition import Modality
 from medpodium.data.table import channel_files
+from medpodium.io.bundles import SUFFIX
 from medpodium.io.digests import ABSENT, digest_of
 from medpodium.io.errors import FileError, InputError
 from medpodium.io.tables import write_table
+from medpodium.io.threads import in_threads
 from medpodium.preprocess.clips import prepare_clip
 from medpodium.preprocess.pictures import prepare_fundus, prepare_greys, prepare_photo, prepare_xray
 from medpodium.preprocess.prepared import Crop, Prepared, load_crop
@@ -48,22 +48,25 @@ def prepare_cases(
         raise InputError(f"There are labels but no images, so no network can be trained: {cause}.")
     cases = cases[cases["image_digest"] != ABSENT].drop_duplicates(["case", "image_digest"])
     images = cases.drop_duplicates("image_digest")
-    digests = list(images["image_digest"])
+    digests, files = images["image_digest"].tolist(), channel_files(images)
     options = [{}] * len(digests) if globes is None else _cropping(globes, digests)
+    settings = digest_of(modality, input_size, code, *channels)
     names = [
-        f"{digest_of(digest, modality, input_size, code, *option.items(), *channels)}.npz"
+        digest_of(digest, settings, *option.items()) + SUFFIX
         for digest, option in zip(digests, options, strict=True)
     ]
-    others = ([data / name for name in files[1:]] for files in channel_files(images))
-    recipes = (
-        partial(_recipe(modality, further, channels), size=input_size, **option)
-        for further, option in zip(others, options, strict=True)
-    )
-    _clear(index.parent, keep=set(names))
-    with ThreadPoolExecutor(cores) as pool:
-        sources = (data / image for image in images["image"])
-        targets = (index.parent / name for name in names)
-        crops = pd.DataFrame(pool.map(_prepare, recipes, sources, targets), digests)
+    folder = index.parent
+    kept = _clear(folder, keep={index.name, *names})
+
+    def prepare(row: int) -> dict[str, object]:
+        target = folder / names[row]
+        if names[row] in kept and (crop := load_crop(target)):
+            return _describe(crop)
+        source, *others = (data / name for name in files[row])
+        recipe = partial(_recipe(modality, others, channels), size=input_size, **options[row])
+        return _prepare(recipe, source, target)
+
+    crops = pd.DataFrame(in_threads(prepare, range(len(names)), cores), digests)
     listing = pd.DataFrame({"image_digest": digests, "input": names}, digests)
     if len(channels) > 1:
         listing["channels"] = len(channels)
@@ -95,15 +98,15 @@ def _cropping(globes: pd.DataFrame, digests: Sequence[str]) -> list[dict[str, ob
     ]
 
 
-def _clear(folder: Path, keep: set[str]) -> None:
-    for path in folder.glob("*.npz"):
-        if path.name not in keep:
-            path.unlink()
+def _clear(folder: Path, keep: set[str]) -> set[str]:
+    """Delete the other files, and give the names of those that stay."""
+    present = {path.name for path in folder.glob("*")}
+    for name in present - keep:
+        (folder / name).unlink()
+    return present & keep
 
 
 def _prepare(recipe: Callable[[Path], Prepared], source: Path, target: Path) -> dict[str, object]:
-    if is_zipfile(target):  # a machine that goes down may leave it short
-        return _describe(load_crop(target))
     try:
         prepared = recipe(source)
     except FileError as error:

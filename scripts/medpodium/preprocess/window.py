@@ -60,30 +60,45 @@ class Window:
     def spread(self, values: np.ndarray, outside: float = 0) -> np.ndarray:
         """One of a model's maps on the source's grid, with `outside` where it saw nothing."""
         spread = np.full(self.source_shape, outside, np.float32)
-        spread[self._overlap()[0]] = self._turned_back(values)
+        for place, (plane,) in self._planes(values[None]):
+            spread[place] = plane
         return spread
 
-    def paste(self, scores: np.ndarray) -> np.ndarray:
-        """A model's score maps, one for each class, as the winning class on the source's grid."""
-        classes = np.zeros(self.source_shape, np.min_scalar_type(len(scores)))
-        classes[self._overlap()[0]] = winners(map(self._turned_back, scores))
-        return classes
+    def highest(self, values: np.ndarray) -> float:
+        """The maximum of `spread`, for values of 0 or more."""
+        return max(float(plane.max(initial=0)) for _, (plane,) in self._planes(values[None]))
 
-    def _turned_back(self, values: np.ndarray) -> np.ndarray:
-        """The part of a model's map that lies on the source, in the source's pixels."""
+    def paste(self, scores: np.ndarray, labels: np.ndarray) -> np.ndarray:
+        """A model's score maps, one for each label, as the winning label on the source's grid."""
+        pasted = np.zeros(self.source_shape, labels.dtype)
+        for place, planes in self._planes(scores):
+            best, winners = next(planes).copy(), pasted[place]
+            winners[:] = labels[0]
+            for label, plane in zip(labels[1:], planes, strict=True):
+                np.copyto(winners, label, where=plane > best)
+                np.maximum(best, plane, out=best)
+        return pasted
+
+    def _planes(self, maps: np.ndarray) -> Iterator[tuple[tuple, Iterator[np.ndarray]]]:
+        """Each plane of the source that the window meets, and a model's maps in its pixels.
+
+        A plane stays in the processor's cache, which a whole map would not.
+        """
+        (inside, placed), shape = self._overlap(), self.shape
+
+        def enlarged(planes: np.ndarray) -> Iterator[np.ndarray]:
+            return (resize(plane, shape[-2:])[placed[-2:]] for plane in planes)
+
         if self.axes:
-            values = np.flip(values, tuple(self.flipped)).transpose(np.argsort(self.axes))
-        return resize(values, self.shape)[self._overlap()[1]]
-
-
-def winners(score_maps: Iterator[np.ndarray]) -> np.ndarray:
-    """An argmax that holds one map at a time."""
-    best = next(score_maps).copy()
-    numbers = np.zeros(best.shape, np.uint16)
-    for number, scores in enumerate(score_maps, 1):
-        np.putmask(numbers, scores > best, number)
-        np.maximum(best, scores, out=best)
-    return numbers
+            maps = np.flip(maps, tuple(axis + 1 for axis in self.flipped))
+            maps = np.ascontiguousarray(maps.transpose(0, *np.argsort(self.axes) + 1))
+        if len(shape) == 2:
+            yield inside, enlarged(maps)
+            return
+        shares = resize(np.eye(maps.shape[1], dtype=np.float32), shape[:1])[placed[0]]
+        for depth, own in enumerate(shares, inside[0].start):
+            first, *others = (own[near] * maps[:, near] for near in np.flatnonzero(own))
+            yield (depth, *inside[1:]), enlarged(sum(others, first))
 
 
 def resize(array: np.ndarray, size: Sequence[int]) -> np.ndarray:

@@ -11,7 +11,7 @@ import pandas as pd
 
 from medpodium.config.tasks import AnyTask, Segmentation, parse_task
 from medpodium.data.table import blank_shape, scored_cases
-from medpodium.io.digests import ABSENT
+from medpodium.io.digests import ABSENT, digest_file, digest_of
 from medpodium.io.errors import InputError
 from medpodium.io.grids import Volume, align
 from medpodium.io.masks import read_known
@@ -20,6 +20,7 @@ from medpodium.io.tables import load_table
 from medpodium.models.answers import load_chances
 from medpodium.preprocess.prepared import load_prepared
 from medpodium.report import pictures
+from medpodium.report.album import Album
 from medpodium.report.html import write_page
 from medpodium.report.picks import criterion, pick_cases
 from medpodium.report.pictures import Panel
@@ -54,6 +55,7 @@ class Gallery:
     description: Mapping[str, Any]
     locations: Mapping[str, Any]
     results: Path
+    album: Album
 
     @property
     def title(self) -> str:
@@ -107,7 +109,7 @@ class Gallery:
         if isinstance(task, Segmentation) and picks:
             masks, _ = masks_by_case(Path(place["predictions"]), cases)
             panels = [
-                self._overlays(row, masks[case], task) + self._map(row, place["answers"])
+                self._kept_overlays(row, masks[case], task) + self._map(row, place["answers"])
                 for case, row in rows.iterrows()
             ]
         else:
@@ -178,6 +180,11 @@ class Gallery:
             Panel(title, pictures.plain(image, box)) if image else Panel(title, excuse="No image")
         )
 
+    def _kept_overlays(self, row: pd.Series, predicted: Path, task: Segmentation) -> list[Panel]:
+        shown = [*row[["image_digest", "truth", "truth_digest"]], digest_file(predicted)]
+        key = digest_of(shown, sorted(task.labels), task.ignore_label)
+        return self.album.panels(key, lambda: self._overlays(row, predicted, task))
+
     def _overlays(self, row: pd.Series, predicted: Path, task: Segmentation) -> list[Panel]:
         labels = sorted(task.labels)
         prediction, known = read_known(predicted, labels, task.ignore_label)[0], None
@@ -218,10 +225,15 @@ def _listed(rows: pd.DataFrame) -> Excerpt:
 
 
 def write_gallery(
-    descriptions: Mapping[str, Any], locations: Mapping[str, Any], results: Path, page: Path
+    descriptions: Mapping[str, Any],
+    locations: Mapping[str, Any],
+    results: Path,
+    page: Path,
+    code: str = "",
 ) -> None:
+    album = Album(results / "work" / ".pictures", code)
     galleries = [
-        Gallery(name, each, locations[name], results) for name, each in descriptions.items()
+        Gallery(name, each, locations[name], results, album) for name, each in descriptions.items()
     ]
     write_page(
         "cases.html",
@@ -233,3 +245,4 @@ def write_gallery(
             for gallery in galleries
         ],
     )
+    album.save()

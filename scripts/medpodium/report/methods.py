@@ -6,11 +6,9 @@ from typing import Any
 
 import pandas as pd
 
+from medpodium.config.method import NETWORK_ANSWERS, TIMES
 from medpodium.io.tables import load_table
 
-# As `models` names them, which cannot be imported without the imaging libraries.
-TIMES = "times.csv"
-NETWORK_ANSWERS = "predictions"
 CURVE_COLUMNS = ["epoch", "training_loss", "validation_loss", "validation_score"]
 
 

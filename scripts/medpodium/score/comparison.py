@@ -39,6 +39,7 @@ class MaskScoring:
     tolerance: float | None = None
     guessed: bool = False  # `labels` are a guess, so must not sway how a reference is read
     ignore_label: int | None = None
+    fit_only: bool = False  # no values are wanted, only whether each prediction could be scored
 
     def __post_init__(self) -> None:
         if not self.labels or not self.metrics:

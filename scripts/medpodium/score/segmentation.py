@@ -15,6 +15,7 @@ from medpodium.io.grids import Grid, Volume, WrongGrid, align
 from medpodium.io.images import picture_shape
 from medpodium.io.labels import resize_labels, strangers_in
 from medpodium.io.masks import read_known, read_mask
+from medpodium.io.volumes import is_volume, read_grid
 from medpodium.score.comparison import MaskScoring, compare
 from medpodium.score.overlap import count_overlap
 from medpodium.score.predictions import NO_PREDICTION
@@ -119,6 +120,8 @@ def _describe(scoring: MaskScoring, reference: Reference) -> list[tuple[str, int
 def _read_reference(reference: Reference, scoring: MaskScoring) -> Truth:
     if isinstance(reference, BlankReference):
         return Volume(np.zeros(reference.shape, np.uint8), Grid(tuple(reference.shape))), None
+    if scoring.fit_only and is_volume(reference):
+        return Volume(np.empty(0), read_grid(reference)), None
     if not scoring.guessed or 255 in scoring.labels:
         return read_known(reference, scoring.labels, scoring.ignore_label)
     truth = read_mask(reference, None)
@@ -140,23 +143,25 @@ def _score_prediction(
     path: Path | None,
     scoring: MaskScoring,
 ) -> Outcome:
-    def failure(status: str, detail: str) -> Outcome:
+    def valueless(status: str, detail: str = "") -> Outcome:
         regions = len(scoring.scored)
         values = [math.nan] * (regions * len(scoring.names))
         return Outcome(truth.grid.unit, [status] * regions, values, detail)
 
     if path is None:
-        return failure("missing", NO_PREDICTION)
+        return valueless("missing", NO_PREDICTION)
     try:
         prediction, _ = read_known(path, scoring.labels, scoring.ignore_label)
     except FileError as error:
-        return failure("unreadable", f"{path.name} {error.cause}")
+        return valueless("unreadable", f"{path.name} {error.cause}")
     if isinstance(reference, BlankReference):
         prediction = _fit_to_control(prediction, reference)
     try:
         voxels = align(prediction, truth.grid)
     except WrongGrid as error:
-        return failure("wrong_grid", f"{path.name} {error}")
+        return valueless("wrong_grid", f"{path.name} {error}")
+    if scoring.fit_only:
+        return valueless("ok")
     return Outcome(truth.grid.unit, *compare(truth, voxels, scoring, known))
 
 

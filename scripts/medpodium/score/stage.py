@@ -57,7 +57,10 @@ def score_method(
     cores: int,
     memory: Memory | None = None,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """A method's scores, and its problems: each failed case and each id that is no case."""
+    """A method's scores, and its problems: each failed case and each id that is no case.
+
+    With no `metrics`, masks are only checked, and their scores have no values.
+    """
     cases, causes = scored_cases(cases), load_failures(submission.answers)
     score = partial(_score, task, metrics, cases, data, submission.positive, cores, memory)
     try:
@@ -135,7 +138,12 @@ def _scoring(task: Segmentation, metrics: Sequence[str]) -> MaskScoring:
     if set(metrics) & set(catalogue.POOLED):
         names += catalogue.PIXEL_COUNTS
     return MaskScoring(
-        sorted(task.labels), names, task.regions, task.tolerance_mm, ignore_label=task.ignore_label
+        sorted(task.labels),
+        names or ["dice"],
+        task.regions,
+        task.tolerance_mm,
+        ignore_label=task.ignore_label,
+        fit_only=not metrics,
     )
 
 

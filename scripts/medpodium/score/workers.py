@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from typing import TypeVar
 
+from medpodium.io.threads import batch_size
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-_BATCHES_FOR_A_WORKER = 64  # enough that all finish together, few enough that sending is cheap
-_LARGEST_BATCH = 256
 
 
 def map_cases(
@@ -18,9 +18,8 @@ def map_cases(
     if workers <= 1:
         yield from map(work, items)
         return
-    batch = min(len(items) // (workers * _BATCHES_FOR_A_WORKER) + 1, _LARGEST_BATCH)
     pool = ProcessPoolExecutor(workers)
     try:
-        yield from pool.map(work, items, chunksize=batch)
+        yield from pool.map(work, items, chunksize=batch_size(len(items), workers))
     finally:
         pool.shutdown(cancel_futures=True)

@@ -11,6 +11,7 @@ import pandas as pd
 from medpodium.audit.stage import Splitting, audit
 from medpodium.config.method import Setting
 from medpodium.config.methods import Predictions
+from medpodium.config.metrics import FAILURES
 from medpodium.config.outside import Runnable
 from medpodium.data.inventory import Source, take_inventory
 from medpodium.data.private import DATA, TEST
@@ -20,7 +21,7 @@ from medpodium.io.digests import ABSENT
 from medpodium.io.errors import InputError, some
 from medpodium.io.submitted import unpack_predictions
 from medpodium.io.tables import load_table
-from medpodium.score.stage import Submission, score_method
+from medpodium.score.stage import Submission, describe_truth, score_method
 from medpodium.workflow.entries import Entry
 from medpodium.workflow.plan import BenchmarkPlan
 
@@ -89,15 +90,19 @@ def describe_cases(plan: BenchmarkPlan, task: str, cases: pd.DataFrame) -> str:
 def check_task(
     plan: BenchmarkPlan, task: str, cases: pd.DataFrame | None, cores: int
 ) -> Iterator[Verdict]:
-    """A verdict on each model, and on each set of ready-made predictions if `cases` are known."""
+    """A verdict on each model, and on each set of ready-made predictions if `cases` are known.
+
+    A broken reference raises.
+    """
+    if cases is not None:
+        cases = scored_cases(cases[cases["used"] & (cases["task"] == task)])
+        describe_truth(plan.task(task), cases, Path(plan.data.locations()["data"]), cores)
     for key, entry in plan.entries[task].items():
         if isinstance(entry.method, Runnable):
             setting = Setting(plan.benchmark.definition, task, plan.made_up)
             yield Verdict(entry, entry.method.faults(setting))
         elif isinstance(entry.method, Predictions) and cases is not None:
-            yield _read(
-                plan, task, key, scored_cases(cases[cases["used"] & (cases["task"] == task)]), cores
-            )
+            yield _read(plan, task, key, cases, cores)
 
 
 def _read(plan: BenchmarkPlan, task: str, key: str, cases: pd.DataFrame, cores: int) -> Verdict:
@@ -110,7 +115,6 @@ def _read(plan: BenchmarkPlan, task: str, key: str, cases: pd.DataFrame, cores: 
         positive = getattr(entry.method, "positive", None)
         submission = Submission(predictions, unpacked, positive, team=True)
         data = Path(plan.data.locations()["data"])
-        # Dice is the cheapest metric, and any tells whether a mask can be scored.
-        scores, problems = score_method(plan.task(task), ["dice"], cases, data, submission, cores)
-    is_lost = scores["value"].isna().all()
+        scores, problems = score_method(plan.task(task), [], cases, data, submission, cores)
+    is_lost = scores["status"].isin(FAILURES).all()
     return Verdict(entry, ["no prediction is usable"] * bool(is_lost), problems, len(cases))

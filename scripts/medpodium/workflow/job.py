@@ -1,6 +1,7 @@
 """How a rule's script reports: everything to its log, and a user's mistake to the terminal too."""
 
 import os
+import resource
 import sys
 import traceback
 from collections.abc import Iterator
@@ -25,11 +26,20 @@ def logged(log: str) -> Iterator[None]:
         except Exception as error:
             cause, trace = f"{type(error).__name__}: {error}", traceback.format_exc()
         else:
+            print(_usage(), flush=True)
             return
         print(f"\nError: {cause}\nLog: {log}\n", file=terminal)
         with suppress(OSError):  # on a full disk, the terminal has to do
             print(f"{trace}{_FAILED}{cause}", file=sys.stderr, flush=True)
     sys.exit(1)
+
+
+def _usage() -> str:
+    """What to ask a cluster for next time. The memory is that of the largest process."""
+    both = [resource.getrusage(who) for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)]
+    seconds = sum(each.ru_utime + each.ru_stime for each in both)
+    peak = max(each.ru_maxrss for each in both) * (1 if sys.platform == "darwin" else 1024)
+    return f"The job took {seconds:.2f} s of processor time, and at most {peak / 1e6:.0f} MB."
 
 
 def failures(logs: Path, since: float) -> list[str]:

@@ -91,7 +91,7 @@ def _resolved(plan: BenchmarkPlan) -> dict[str, Any]:
     origin = "download" if data.origin and not isinstance(data.origin, Path) else data.origin
     return {
         "data": "demo" if plan.made_up else _name(origin),
-        "test": _name(data.test),
+        "test": data.test and "private",  # even its name may say too much
         "roi": benchmark.roi and _without_paths(benchmark.roi.model_dump(), {"weights", "boxes"}),
         "boxes": digest_path(Path(boxes)) if boxes and boxes != DEMO else None,
         "subgroups": benchmark.subgroups,

@@ -83,7 +83,7 @@ def test_only_what_is_new_is_run_again(tmp_path):
     assert len(calls(bench.run(method))) == 1
     assert len(bench.table()) == 5
     assert len(calls(bench.run(method, digest="edited"))) == 4
-    assert len(list((tmp_path / "results" / "kept").iterdir())) == 4
+    assert len(list((tmp_path / "results" / "kept_answers").iterdir())) == 4
 
 
 def test_a_kept_answer_must_still_be_within_the_limit(tmp_path):

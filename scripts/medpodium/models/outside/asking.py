@@ -12,10 +12,22 @@ from typing import Any
 
 from medpodium.config.command_line import is_plain
 from medpodium.config.outside import Command, Onnx, PythonClass
+from medpodium.config.tasks import AnyTask, Segmentation
 from medpodium.io.errors import FileError, InputError
+from medpodium.models.answers import Files, mask_files, segmentation_files
+from medpodium.models.kept import KeptAnswers, Record
 from medpodium.models.outside.commands import CommandRunner
-from medpodium.models.outside.job import CannotStart, Case, Died, Failure, Job, Overdue
-from medpodium.models.outside.kept import Record, keep
+from medpodium.models.outside.job import (
+    Answer,
+    CannotStart,
+    Case,
+    Died,
+    Failure,
+    Job,
+    Maps,
+    Mask,
+    Overdue,
+)
 from medpodium.models.outside.runners import ClassRunner, OnnxRunner, Runner
 
 OutsideMethod = Onnx | PythonClass | Command
@@ -29,7 +41,7 @@ def ask_all(
     method: OutsideMethod,
     job: Job,
     cases: Sequence[Case],
-    kept: Path,
+    kept: KeptAnswers,
     warn: Callable[[str], None],
     proven: bool,
 ) -> dict[str, Outcome]:
@@ -113,7 +125,7 @@ class _Watch:
 
 
 def _outcomes(
-    runner: Runner, cases: Sequence[Case], kept: Path, watch: _Watch
+    runner: Runner, cases: Sequence[Case], kept: KeptAnswers, watch: _Watch
 ) -> Iterator[tuple[Case, Outcome]]:
     def finish(case: Case, question: Any, reply: Any, seconds: float) -> Outcome:
         try:
@@ -122,7 +134,8 @@ def _outcomes(
             return failure
         except Exception as error:  # no reply, however odd, may stop the other cases
             return Failure(f"gave an answer that cannot be read: {error!r}", "unreadable")
-        return keep(kept, case, runner.job.task, answer, seconds)
+        record = Record(seconds, answer if isinstance(answer, dict) else {})
+        return kept.keep(case.key, record, _files(answer, case, runner.job.task))
 
     with ThreadPoolExecutor(1) as before, ThreadPoolExecutor(1) as after:
         coming = (before.submit(_prepared, runner, case) for case in cases)
@@ -147,6 +160,12 @@ def _outcomes(
             if watch.gave_up:
                 break
         yield from ((done, future.result()) for done, future in finishing)
+
+
+def _files(answer: Answer, case: Case, task: AnyTask) -> Files:
+    if isinstance(answer, Maps) and isinstance(task, Segmentation):
+        return segmentation_files(case.image, *answer, sorted(task.labels))
+    return mask_files(*answer) if isinstance(answer, Mask) else {}
 
 
 def _prepared(runner: Runner, case: Case) -> Any:

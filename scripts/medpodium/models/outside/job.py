@@ -9,10 +9,10 @@ from medpodium.config.base import Settings
 from medpodium.config.definition import Modality
 from medpodium.config.tasks import Task
 from medpodium.io.grids import Grid
+from medpodium.models.answers import Row
 from medpodium.preprocess.window import Window
 
 AGE = "Gestational age"
-Row = dict[str, str | int | float]  # a case's cells. A `label` that is an int counts from 0.
 
 
 class Job(Settings):

@@ -61,7 +61,7 @@ def _mask(plane: np.ndarray, labels: list[int], view: View) -> Mask:
     window = view.window
     if not (view.shape == window.shape == view.grid.shape and _is_in_place(view)):
         present = np.array([0, *labels_in(mask)], mask.dtype)
-        mask = present[window.paste(np.equal.outer(present, mask).astype(np.float32))]
+        mask = window.paste(np.equal.outer(present, mask).astype(np.float32), present)
     return Mask(mask, view.grid)
 
 

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from medpodium.config.tasks import Classification, Measurement
-from medpodium.models.answers import class_row
-from medpodium.models.outside.job import Failure, Row
+from medpodium.models.answers import Row, class_row
+from medpodium.models.outside.job import Failure
 
 ROUNDING = 1e-6  # by which a probability may lie outside 0 to 1
 SUM_ROUNDING = 0.02  # by which probabilities may miss a sum of 1, as with two decimals each

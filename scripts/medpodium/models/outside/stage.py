@@ -12,7 +12,7 @@ from medpodium.io.errors import InputError
 from medpodium.io.submitted import save_failures
 from medpodium.io.tables import load_table
 from medpodium.models.answers import save_table, save_times
-from medpodium.models.outside import kept
+from medpodium.models.kept import KeptAnswers, Record
 from medpodium.models.outside.asking import Outcome, OutsideMethod, ask_all
 from medpodium.models.outside.commands import reconstruction
 from medpodium.models.outside.job import AGE, Case, Failure, Job
@@ -27,8 +27,8 @@ def run_method(
     warn: Callable[[str], None] = print,
 ) -> None:
     """Fill `folder`, whatever the method does. Only cases without a kept answer are run."""
-    store, listed = folder.with_name("kept"), _list_cases(method, job, scored_cases(cases))
-    kept.forget_others(store, {case.key for case in listed.values() if isinstance(case, Case)})
+    store, listed = KeptAnswers.beside(folder), _list_cases(method, job, scored_cases(cases))
+    store.forget_others({case.key for case in listed.values() if isinstance(case, Case)})
     outcomes = _outcomes(method, job, listed, store, warn)
     by_name = {
         n: outcomes[case.key] if isinstance(case, Case) else case for n, case in listed.items()
@@ -36,7 +36,7 @@ def run_method(
     folder.mkdir(parents=True, exist_ok=True)
     for name, case in listed.items():
         if isinstance(case, Case) and _has_files(job, by_name[name]):
-            kept.copy_files(store, case.key, folder, name)
+            store.hand_in(case.key, folder, name)
     _hand_in(method, job, by_name, folder)
 
 
@@ -56,14 +56,14 @@ def run_shard(
         for name, case in listed.items()
         if isinstance(case, Case) and case.number % shard.total == shard.number
     }
-    _outcomes(method, job, own, folder.with_name("kept"), warn)
+    _outcomes(method, job, own, KeptAnswers.beside(folder), warn)
 
 
 def _outcomes(
     method: OutsideMethod,
     job: Job,
     listed: Mapping[str, Case | Failure],
-    store: Path,
+    store: KeptAnswers,
     warn: Callable[[str], None],
 ) -> dict[str, Outcome]:
     """Each case's outcome by its key, from `store` or else from the method."""
@@ -71,7 +71,7 @@ def _outcomes(
     outcomes: dict[str, Outcome] = {
         key: record
         for key in distinct
-        if (record := kept.recall(store, key)) and record.seconds <= method.seconds_per_case
+        if (record := store.recall(key)) and record.seconds <= method.seconds_per_case
     }
     print(f"{len(outcomes):,} of {len(distinct):,} answers are kept from before.", flush=True)
     waiting = sorted(distinct.keys() - outcomes, key=lambda key: digest_of(job.seed, key))
@@ -107,16 +107,16 @@ def _list_cases(method: OutsideMethod, job: Job, cases: pd.DataFrame) -> dict[st
 
 
 def _has_files(job: Job, outcome: Outcome) -> bool:
-    return isinstance(job.task, Segmentation) and isinstance(outcome, kept.Record)
+    return isinstance(job.task, Segmentation) and isinstance(outcome, Record)
 
 
 def _hand_in(
     method: OutsideMethod, job: Job, outcomes: Mapping[str, Outcome], folder: Path
 ) -> None:
-    records = {name: each for name, each in outcomes.items() if isinstance(each, kept.Record)}
+    records = {name: each for name, each in outcomes.items() if isinstance(each, Record)}
     failures = {name: each for name, each in outcomes.items() if isinstance(each, Failure)}
     if not isinstance(job.task, Segmentation):
-        rows = {name: record.row for name, record in records.items()}
+        rows = {name: record.row or {} for name, record in records.items()}
         table, misfits = as_table(job.task, rows, method.positive)
         save_table(folder, table)
         failures |= misfits
