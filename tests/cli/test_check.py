@@ -1,9 +1,12 @@
 from pathlib import Path
 
+import numpy as np
 import pytest
 from typer.testing import CliRunner
 
 from medpodium.cli.main import app
+from medpodium.io.grids import Grid
+from medpodium.io.masks import write_mask
 
 DEFINITION = """title: t
 cases: cases.csv
@@ -88,3 +91,23 @@ def test_a_network_with_no_image_fails_the_check():
         image.unlink()
     done = check("{methods: {m: {baseline: small_cnn}}}")
     assert (done.exit_code, "'m' needs images, and there is none" in done.output) == (1, True)
+
+
+def test_volumes_are_held_to_their_references_grid_and_a_broken_reference_is_named():
+    Path("own.yaml").write_text(
+        "{title: t, cases: cases.csv, modality: volume,"
+        " tasks: {t: {kind: segmentation, truth: mask, labels: {1: x}}}}"
+    )
+    rows = [f"{case},{case}.nii,test,x" for case in "abc"]
+    Path("cases.csv").write_text("\n".join(["case,mask,split,site", *rows]))
+    ones, grid = np.ones((4, 4, 4), np.uint8), Grid((4, 4, 4), (1.0, 1.0, 1.0))
+    for name in ("a", "b", "c", "m/a"):
+        write_mask(Path(f"{name}.nii"), ones, grid)
+    write_mask(Path("m/b.nii"), ones, Grid(grid.shape, (2.0, 1.0, 1.0)))
+    write_mask(Path("m/c.nii"), 2 * ones, grid)
+    lines = check("{methods: {m: {predictions: m}}}").output.splitlines()
+    assert lines[1:3] == ["  m: 1 of 3 cases are usable", "    1 unreadable"]
+    assert lines[4] == "    1 on the wrong grid"
+    write_mask(Path("a.nii"), 2 * ones, grid)
+    done = check("{methods: {m: {predictions: m}}}")
+    assert (done.exit_code, "a.nii: holds labels that" in done.output) == (1, True)

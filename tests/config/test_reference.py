@@ -5,7 +5,7 @@ import pytest
 from medpodium.config.reference import generated_files
 from support.workflow import ROOT
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 
 
 @pytest.mark.parametrize(("path", "text"), generated_files().items(), ids=list(generated_files()))

@@ -2,6 +2,7 @@ import re
 
 import numpy as np
 import pandas as pd
+from PIL import Image, ImageOps
 
 from medpodium.config.tasks import Segmentation
 from medpodium.io.digests import ABSENT
@@ -9,6 +10,7 @@ from medpodium.io.tables import write_table
 from medpodium.models.answers import save_files, segmentation_files
 from medpodium.preprocess.stage import prepare_cases
 from medpodium.preprocess.window import Window
+from medpodium.report import pictures
 from medpodium.report.gallery import MOST_LISTED, MOST_PAIRS
 from support.ranking import class_tables, classification, mask_tables
 
@@ -27,6 +29,15 @@ def test_each_method_shows_three_cases_and_lists_its_failures(lesions):
     assert "case000000: there is no prediction" in page
     assert "Private: do not publish" in page
     assert "Made-up" not in page
+
+
+def test_only_a_changed_mask_is_drawn_again(lesions, monkeypatch):
+    first, drawn, draw = lesions.draw_cases().read_text(), [], pictures.overlays
+    monkeypatch.setattr(pictures, "overlays", lambda *given: drawn.append(1) or draw(*given))
+    assert (lesions.draw_cases().read_text(), drawn) == (first, [])
+    mask = lesions.data / "predicted/case000001.png"
+    ImageOps.invert(Image.open(mask)).save(mask)
+    assert (lesions.draw_cases().read_text() == first, drawn) == (False, [1])
 
 
 def test_labels_without_images_are_enough(lesions):

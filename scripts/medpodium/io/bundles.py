@@ -6,6 +6,7 @@ An npz or a zip would do, but takes longer to write than a small picture does to
 import json
 import os
 from collections.abc import Sequence
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -18,9 +19,12 @@ SUFFIX = ".bin"
 
 
 def bundled(header: Any, blocks: Sequence[bytes]) -> bytes:
-    body = b"".join(blocks)
-    line = json.dumps([header, list(map(len, blocks)), isal_zlib.crc32(body)])
-    return f"{line}\n".encode() + body
+    line = json.dumps([header, list(map(len, blocks)), _checksum(blocks)])
+    return b"".join([line.encode(), b"\n", *blocks])
+
+
+def _checksum(blocks: Sequence[bytes | bytearray]) -> int:
+    return reduce(lambda so_far, block: isal_zlib.crc32(block, so_far), blocks, 0)
 
 
 def write_bundle(path: Path, header: Any, blocks: Sequence[bytes]) -> None:
@@ -42,11 +46,10 @@ def read_bundle(path: Path) -> tuple[Any, list[bytearray]]:
     try:
         with path.open("rb") as file:
             header, sizes, expected = json.loads(file.readline())
-            blocks, checksum = list(map(bytearray, sizes)), 0
-            for block in blocks:
-                checksum = isal_zlib.crc32(memoryview(block)[: file.readinto(block)], checksum)
-        if checksum != expected:
-            raise ValueError("the checksum is wrong")
+            blocks = list(map(bytearray, sizes))
+            lengths = [file.readinto(block) for block in blocks]
+        if lengths != sizes or _checksum(blocks) != expected:
+            raise ValueError("the blocks are not as they were written")
     except ValueError as error:
         raise FileError(path, "is damaged. Delete it, and run again with --forceall.") from error
     return header, blocks
