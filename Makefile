@@ -10,7 +10,7 @@ export PATH := $(BIN):$(PATH)
 # Packages that are installed without byte-code start two to three times slower.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: setup demo test unit lint speed
+.PHONY: environments setup demo test unit lint speed
 
 setup: .venv/installed
 	@$(BIN)/python -m medpodium.workflow.conda
@@ -18,10 +18,12 @@ setup: .venv/installed
 demo: setup
 	$(BIN)/snakemake --cores $(CORES) --quiet rules
 
-test: setup $(DEV)/installed
-	@# The environments first, or else two tests would build one at once.
-	$(BIN)/snakemake --cores 1 --conda-create-envs-only --quiet all --directory '$(DEV)/demo'
+test: environments $(DEV)/installed
 	$(PYTEST) $(TESTS)
+
+# Beforehand, or else two tests would build one at once. So would two condas that share a cache.
+environments: setup $(DEV)/installed
+	$(BIN)/snakemake --cores 1 --conda-create-envs-only --quiet all --directory '$(DEV)/demo'
 
 unit: setup $(DEV)/installed
 	$(PYTEST) -m "not workflow and not slow" $(TESTS)

@@ -1,3 +1,4 @@
+import os
 import re
 import sys
 import time
@@ -42,6 +43,7 @@ if not RECORD_BEGUN.exists():
     RECORD_BEGUN.parent.mkdir(exist_ok=True)
     RECORD_BEGUN.touch()
 
+USERS_PATH = os.environ["PATH"]
 offer_conda()
 DEVICE = gpus.choose_device(CONFIG.device, workflow.is_main_process)
 

@@ -1,4 +1,4 @@
-config["outside"] = outside.told(PLANS)
+config["outside"] = outside.told(PLANS, USERS_PATH)
 
 
 rule note_environment:

@@ -1,8 +1,12 @@
 """Install conda for people who have only pip: `python -m medpodium.workflow.conda`."""
 
+import json
 import os
+import shutil
+import subprocess
 import sys
 from pathlib import Path
+from shlex import quote
 
 from medpodium.io.folders import whole_file
 
@@ -22,6 +26,10 @@ else
     . "$(dirname "${BASH_SOURCE:-$0}")/../etc/profile.d/conda.sh" && conda activate "$@"
 fi
 """
+# Each run, and each job on a cluster twice over, starts conda three times for answers that never
+# change. Snakemake alone gets this conda, which has them ready.
+_QUICK = PREFIX / "quick" / "conda"
+_QUESTIONS = ("info --json", "--version", "config --get channel_priority --json")
 
 
 async def _install() -> None:
@@ -45,6 +53,23 @@ def install_conda() -> None:
     if (activate := PREFIX / "bin" / "activate").read_text() != _ACTIVATE:
         with whole_file(activate) as draft:
             draft.write_text(_ACTIVATE)
+    if not _QUICK.exists():
+        with whole_file(_QUICK) as draft:
+            draft.write_text(_with_answers(PREFIX / "bin" / "conda"))
+            draft.chmod(0o755)
+
+
+def _with_answers(conda: Path) -> str:
+    """A shell script that answers `_QUESTIONS` itself, and hands all else to `conda`."""
+    lines = ["#!/bin/sh", 'case "$*" in']
+    for question in _QUESTIONS:
+        answer = subprocess.check_output([conda, *question.split()], text=True)
+        if question == "info --json":  # the rest is of the moment, and holds the user's variables
+            answer = json.dumps(
+                {key: json.loads(answer)[key] for key in ("conda_prefix", "platform")}
+            )
+        lines.append(f"{quote(question)}) printf '%s\\n' {quote(answer)} ;;")
+    return "\n".join([*lines, f'*) exec {quote(str(conda))} "$@" ;;', "esac\n"])
 
 
 def link_conda(folder: Path) -> None:
@@ -56,8 +81,10 @@ def link_conda(folder: Path) -> None:
 
 
 def offer_conda() -> None:
-    """Let Snakemake find this conda where there is no other, as when .venv is not activated."""
-    os.environ["PATH"] += os.pathsep + str(PREFIX / "condabin")
+    """Let Snakemake use this conda, unless the user has another."""
+    found = shutil.which("conda")
+    if not found or Path(found).resolve().is_relative_to(PREFIX.resolve()):
+        os.environ["PATH"] = os.pathsep.join([str(_QUICK.parent), os.environ["PATH"]])
 
 
 if __name__ == "__main__":

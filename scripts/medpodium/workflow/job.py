@@ -1,5 +1,6 @@
 """How a rule's script reports: everything to its log, and a user's mistake to the terminal too."""
 
+import gc
 import os
 import resource
 import sys
@@ -27,6 +28,7 @@ def logged(log: str) -> Iterator[None]:
             cause, trace = f"{type(error).__name__}: {error}", traceback.format_exc()
         else:
             print(_usage(), flush=True)
+            gc.freeze()  # or Python would sweep all of its libraries once more on the way out
             return
         print(f"\nError: {cause}\nLog: {log}\n", file=terminal)
         with suppress(OSError):  # on a full disk, the terminal has to do

@@ -16,7 +16,7 @@ from medpodium.io.onnx import read_graph
 from medpodium.workflow.plan import BenchmarkPlan
 
 
-def told(plans: dict[str, BenchmarkPlan]) -> dict[str, Any]:
+def told(plans: dict[str, BenchmarkPlan], path: str) -> dict[str, Any]:
     """What holds paths, and so reaches the scripts through `config`."""
     methods = {
         name: {
@@ -30,7 +30,7 @@ def told(plans: dict[str, BenchmarkPlan]) -> dict[str, Any]:
         for name, plan in plans.items()
     }
     # Of the user's variables only the names, since Snakemake's own report shows the config.
-    return {"methods": methods, "usual": sorted(os.environ), "path": os.environ["PATH"]}
+    return {"methods": methods, "usual": sorted(os.environ), "path": path}
 
 
 def environment_of(method: BaseMethod, default: Path) -> str | None:
