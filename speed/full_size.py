@@ -119,13 +119,13 @@ class Run:
         save_file(network.state_dict(), self.folder / "net.safetensors")
         given = {"weights": "net.safetensors", "trained_on": "other_data", "threads": 1}
         answers = f"results/work/{self.name}/tasks/{self.task}/methods/net/predictions"
-        self._snakemake({"net": self.stand_in.network | given}, answers)
+        self._snakemake({"net": self.stand_in.network | given}, answers, shards=CORES)
         yield self._stage("Preprocessing", *self._jobs("preprocess"), self.decoding)
         index = self.results / "work" / self.name / "inputs" / "index.csv"
         names = load_table(index).set_index("image_digest")["input"][self.scored["image_digest"]]
         use_channels_last(network)
         floor = floors.running(network, shape, [index.parent / name for name in names])
-        yield self._stage("Inference", *self._jobs("predict"), floor)
+        yield self._stage("Inference", *self._jobs("predict*"), floor)
 
     def _untrained(self) -> tuple[torch.nn.Module, list[int]]:
         """The stand-in's network with random weights, and the shape of its input."""
@@ -158,9 +158,11 @@ class Run:
             return shutil.copytree(self.answers[0], self.folder / "truth", copy_function=os.link)
         return self.data
 
-    def _snakemake(self, methods: dict[str, dict], *targets: str) -> Usage:
+    def _snakemake(self, methods: dict[str, dict], *targets: str, shards: int = 1) -> Usage:
         run = {"data": "data", **self.stand_in.settings, "tasks": {self.task: {"methods": methods}}}
-        self.config.write_text(yaml.safe_dump({"benchmarks": {self.name: run}}))
+        self.config.write_text(
+            yaml.safe_dump({"benchmarks": {self.name: run | {"shards": shards}}})
+        )
         options = ["--cores", CORES, "--directory", self.folder, "--configfile", self.config]
         return watched(BIN / "snakemake", *targets, *options, cwd=ROOT, env=_SHELL)
 

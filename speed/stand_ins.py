@@ -23,7 +23,6 @@ from medpodium.io.matching import find_masks
 from medpodium.io.tables import write_table
 from medpodium.io.video import read_frames
 
-_LEAST_CASES = 12
 _STRETCHES, _STRETCH_FRAMES = 24, 27  # a clip is four of these, which is as long as the samples
 _BRAINS, _FAULTS = 8, 3
 TEAMS = 16
@@ -31,13 +30,14 @@ TEAMS = 16
 
 class StandIn(NamedTuple):
     cases: int  # at the real size
+    least: int  # at the tiny size
     write: Callable[[Path, int, int], None]  # to a folder, so many cases, with a seed
     settings: dict[str, Any]
     task: str
     network: dict[str, Any]  # light, so that what the pipeline adds to it shows
 
     def count(self, share: float) -> int:
-        return max(round(share * self.cases), _LEAST_CASES)
+        return max(round(share * self.cases), self.least)
 
 
 def in_parallel(work: Callable[[int], object], count: int) -> None:
@@ -170,7 +170,7 @@ def _nifti(voxels: np.ndarray) -> bytes:
 
 def _write_feta(folder: Path, count: int, seed: int) -> None:
     """With one team more than `TEAMS`, in `teams` beside the data. Teams share some files."""
-    in_parallel(partial(_brain, seed), _BRAINS)
+    in_parallel(partial(_brain, seed), min(_BRAINS, count))
     cases = [f"sub-{number + 1:03}" for number in range(count)]
 
     def write(number: int) -> None:
@@ -211,9 +211,9 @@ def write_answers(name: str, folder: Path, cases: pd.DataFrame, seed: int) -> Pa
 _SMALL_CNN = {"baseline": "small_cnn"}
 STAND_INS = {
     "qata": StandIn(
-        119_316, _write_qata, {"split": "group2"}, "segmentation", {"baseline": "small_unet"}
+        119_316, 40, _write_qata, {"split": "group2"}, "segmentation", {"baseline": "small_unet"}
     ),
-    "erdes": StandIn(538, _write_erdes, {}, "normal_vs_rd", _SMALL_CNN),  # a tenth of 5,381
-    "hrdc": StandIn(712, _write_hrdc, {"folds": 2}, "retinopathy", _SMALL_CNN),
-    "feta": StandIn(180, _write_feta, {"folds": 2}, "segmentation", {"baseline": "unet3d"}),
+    "erdes": StandIn(538, 12, _write_erdes, {}, "normal_vs_rd", _SMALL_CNN),  # a tenth of 5,381
+    "hrdc": StandIn(712, 12, _write_hrdc, {"folds": 2}, "retinopathy", _SMALL_CNN),
+    "feta": StandIn(180, 4, _write_feta, {"folds": 2}, "segmentation", {"baseline": "unet3d"}),
 }

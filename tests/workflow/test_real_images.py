@@ -13,7 +13,7 @@ pytestmark = pytest.mark.workflow
 @pytest.fixture(scope="module")
 def project(samples, tmp_path_factory):
     segmentation = {
-        "network": {"baseline": "small_unet", "size": 64, "epochs": 6},
+        "network": {"baseline": "small_unet", "size": 64, "width": 8, "epochs": 4},
         "nothing": {"baseline": "majority"},
         "everything": {"baseline": "constant", "label": 1},
     }

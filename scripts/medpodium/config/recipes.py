@@ -124,7 +124,7 @@ HRDC_FLAIR = Recipe(
 )
 
 TUNED_MASKS = Recipe(
-    epochs=15,
+    epochs=13,
     batch_size=16,
     learning_rate=2e-3,
     optimiser="adamw",

@@ -1,5 +1,7 @@
 """Where a network runs, with which numbers, and in which layout of memory."""
 
+import ctypes
+import sys
 from collections.abc import Callable
 from typing import Literal
 
@@ -9,6 +11,7 @@ from torch import nn
 from medpodium.io.errors import InputError
 
 _LAYOUTS = {4: torch.channels_last, 5: torch.channels_last_3d}
+_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4  # of glibc's mallopt
 
 
 def open_device(name: Literal["cpu", "cuda"], threads: int) -> torch.device:
@@ -20,7 +23,16 @@ def open_device(name: Literal["cpu", "cuda"], threads: int) -> torch.device:
                 "the NVIDIA driver with nvidia-smi, or put 'device: cpu' at the top of the config."
             )
         torch.backends.cudnn.benchmark = True  # all inputs of a job have one size
+    elif sys.platform == "linux":
+        _keep_freed_memory()
     return torch.device(name)
+
+
+def _keep_freed_memory() -> None:
+    """Each step needs what the last one freed. Getting it anew takes a seventh of the time."""
+    libc = ctypes.CDLL(None)
+    libc.mallopt(_M_MMAP_MAX, 0)
+    libc.mallopt(_M_TRIM_THRESHOLD, -1)
 
 
 def training_type(device: torch.device, mixed: bool | None) -> torch.dtype:

@@ -36,5 +36,5 @@ def test_a_class_gets_them_along_the_first_axis(bench):
 @pytest.mark.slow
 def test_an_onnx_model_is_never_given_only_some(bench):
     model = save_onnx(bench.root / "m.onnx", [1, 1, *TILTED.shape], [("Sigmoid", [], {})])
-    bench.run(model | {"input": "raw", "mean": 0, "std": 1}, COLUMNS)
-    assert "has 2 channels" in bench.failures()["telling"]
+    bench.run(model | {"input": "raw", "mean": 0, "std": 1}, COLUMNS, files=2)
+    assert "must take the images' 2 channels" in bench.failures()["telling"]
