@@ -1,7 +1,11 @@
 """Make a benchmark's model inputs."""
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+# The stage shares its work out itself, and the libraries' own threads would only spin.
+os.environ.update(OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1", OPENCV_FOR_THREADS_NUM="1")
 
 from medpodium.data.table import load_cases
 from medpodium.io.tables import load_table, write_table

@@ -4,6 +4,7 @@ device: cpu
 benchmarks:
   feta:
     data: ../../shared/data/fetal/atlas
+    folds: 3
     tasks:
       segmentation:
         methods:

@@ -119,7 +119,8 @@ class Run:
         save_file(network.state_dict(), self.folder / "net.safetensors")
         given = {"weights": "net.safetensors", "trained_on": "other_data", "threads": 1}
         answers = f"results/work/{self.name}/tasks/{self.task}/methods/net/predictions"
-        self._snakemake({"net": self.stand_in.network | given}, answers, shards=CORES)
+        shards = CORES if self.task == "segmentation" else 1  # the others take seconds
+        self._snakemake({"net": self.stand_in.network | given}, answers, shards=shards)
         yield self._stage("Preprocessing", *self._jobs("preprocess"), self.decoding)
         index = self.results / "work" / self.name / "inputs" / "index.csv"
         names = load_table(index).set_index("image_digest")["input"][self.scored["image_digest"]]
@@ -159,10 +160,9 @@ class Run:
         return self.data
 
     def _snakemake(self, methods: dict[str, dict], *targets: str, shards: int = 1) -> Usage:
-        run = {"data": "data", **self.stand_in.settings, "tasks": {self.task: {"methods": methods}}}
-        self.config.write_text(
-            yaml.safe_dump({"benchmarks": {self.name: run | {"shards": shards}}})
-        )
+        run = {"data": "data", "shards": shards, "tasks": {self.task: {"methods": methods}}}
+        benchmarks = {self.name: run | self.stand_in.settings}
+        self.config.write_text(yaml.safe_dump({"benchmarks": benchmarks}))
         options = ["--cores", CORES, "--directory", self.folder, "--configfile", self.config]
         return watched(BIN / "snakemake", *targets, *options, cwd=ROOT, env=_SHELL)
 

@@ -13,7 +13,6 @@ from typing import Any
 from isal import isal_zlib
 
 from medpodium.io.errors import FileError
-from medpodium.io.folders import whole_file
 
 SUFFIX = ".bin"
 
@@ -28,8 +27,8 @@ def _checksum(blocks: Sequence[bytes | bytearray]) -> int:
 
 
 def write_bundle(path: Path, header: Any, blocks: Sequence[bytes]) -> None:
-    with whole_file(path) as draft:
-        draft.write_bytes(bundled(header, blocks))
+    """Into a folder that exists. It needs no draft, since no reader takes a part for the whole."""
+    path.write_bytes(bundled(header, blocks))
 
 
 def read_header(path: Path) -> Any:

@@ -27,6 +27,7 @@ class KeptAnswers:
         return cls(answers.with_name("kept_answers"))
 
     def keep(self, key: str, record: Record, files: Files) -> Record:
+        self.folder.mkdir(parents=True, exist_ok=True)
         write_bundle(self.folder / key, [record, list(files)], list(files.values()))
         return record
 

@@ -21,4 +21,5 @@ class Album:
 
     def save(self) -> None:
         """Keep those that were asked for, and no others."""
+        self._path.parent.mkdir(parents=True, exist_ok=True)
         write_bundle(self._path, {self._code: self._used}, [])
