@@ -1,6 +1,6 @@
 """What running a method through the pipeline costs, against a bare loop with the same model.
 
-    make speed SPEED="methods.py [--cases N]"
+    make speed SPEED="methods.py [--cases N] [--only KIND]"
 
 The model is MobileNetV2 at 224 × 224, on one thread, and the cases are made-up fundus photographs
 of 512 × 512 in PNG files. The bare loop reads with OpenCV, prepares, predicts and writes a table.
@@ -13,7 +13,7 @@ import os
 import sys
 import tempfile
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 os.environ.update(OMP_NUM_THREADS="1", MKL_NUM_THREADS="1", OPENCV_FOR_THREADS_NUM="1")
@@ -124,8 +124,9 @@ def through_snakemake(folder: Path, kind: str) -> Usage:
     return watched(BIN / "snakemake", target, *options, cwd=ROOT)
 
 
-def race(folder: Path) -> Iterator[Line]:
-    for kind, method in METHODS.items():
+def race(folder: Path, kinds: Iterable[str]) -> Iterator[Line]:
+    for kind in kinds:
+        method = METHODS[kind]
         program = PREPARE + CLASS * (kind == "python") + BARE_MODELS[kind] + BARE_LOOP
         bare = watched(sys.executable, "-c", program, cwd=folder).clock
         located = method | {kind: str(folder / str(method[kind]))}
@@ -142,11 +143,13 @@ def race(folder: Path) -> Iterator[Line]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--cases", type=int, default=1000)
-    cases = parser.parse_args().cases
+    parser.add_argument("--only", action="append", choices=list(METHODS))
+    options = parser.parse_args()
+    cases, kinds = options.cases, options.only or METHODS
     with tempfile.TemporaryDirectory() as name:
         make_cases(Path(name), cases)
         make_models(Path(name))
-        show(f"A method on {cases:,} cases, over a bare loop", race(Path(name)))
+        show(f"A method on {cases:,} cases, over a bare loop", race(Path(name), kinds))
 
 
 if __name__ == "__main__":

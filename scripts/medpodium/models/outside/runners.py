@@ -34,6 +34,8 @@ from medpodium.models.outside.rows import valid_row
 Question = TypeVar("Question")
 _MOST_UNPACKED_BYTES = 100 * 10**9
 _SECONDS_TO_DIE = 5
+# Or else glibc hands a network's memory back after each case, and takes it anew for the next.
+_KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**30)}
 
 
 class Runner(ABC, Generic[Question]):
@@ -73,6 +75,7 @@ class _WorkerRunner(Runner[Shown]):
         self, method: Loaded, job: Job, scratch: Path, python: str, home: Path, model: dict
     ) -> None:
         super().__init__(job, scratch)
+        self.variables = _KEEP_MEMORY | self.variables
         self._method, self._home, self._model = method, home, model
         self._command = [python, str(shutil.copyfile(worker.__file__, scratch / "worker.py"))]
         self._process: Process | None = None
