@@ -1,4 +1,3 @@
-import os
 import re
 import sys
 import time
@@ -43,8 +42,7 @@ if not RECORD_BEGUN.exists():
     RECORD_BEGUN.parent.mkdir(exist_ok=True)
     RECORD_BEGUN.touch()
 
-USERS_PATH = os.environ["PATH"]
-offer_conda()
+USERS_PATH = offer_conda()
 DEVICE = gpus.choose_device(CONFIG.device, workflow.is_main_process)
 
 config["locations"] = {name: plan.locations() for name, plan in PLANS.items()}

@@ -1,5 +1,6 @@
 from importlib.metadata import version
 
+from medpodium.config.method import NETWORK_ANSWERS
 from medpodium.workflow import provenance
 
 
@@ -33,7 +34,7 @@ rule report:
             for plan in PLANS.values()
             for task, entries in plan.entries.items()
             for key, entry in entries.items()
-            if entry.method.ANSWERS == "predictions"
+            if entry.method.ANSWERS == NETWORK_ANSWERS
             for fold in range(plan.folds)
         ],
         inventories=collect(f"{WORK}/inventory.csv", benchmark=PLANS),

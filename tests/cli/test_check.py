@@ -13,6 +13,8 @@ cases: cases.csv
 modality: photo
 tasks: {t: {kind: classification, classes: [a, b]}}"""
 
+SWEEP = {"baseline": "small_cnn", "seeds": list(range(100))}
+
 CASES = """case,label,split,image,Site,patient
 1,a,train,1.png,x,p1
 2,a,test,2.png,x,p2
@@ -70,6 +72,7 @@ def test_each_teams_faults_are_listed_and_nothing_is_written_but_digests():
     ("task", "message"),
     [
         ("{methods: {m: {predictions: teams/logits.csv}}}", "A run would stop at m."),
+        (f"{{methods: {{m: {SWEEP}, n: {SWEEP}, o: {{baseline: majority}}}}}}", "has 201 methods"),
         ("{methods: {m: {command: ''}}}", "methods.m.command: "),
         ("{methods: {m: {predictions: teams/god.csv}}}", "Did you mean"),
     ],

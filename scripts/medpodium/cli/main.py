@@ -1,9 +1,11 @@
 """The Typer app that gathers the sub-commands."""
 
 import gc
-from typing import Annotated
+import re
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from medpodium import __version__
 from medpodium.cli.check import check
@@ -12,21 +14,29 @@ from medpodium.cli.rank import rank
 from medpodium.cli.run import fetch, run
 from medpodium.cli.score import score
 
+
+class _Command(TyperCommand):
+    """Its help, less the Python types and the braces that Typer gives each argument."""
+
+    def get_help(self, ctx: Any) -> str:
+        text = re.sub(r"<(list\[\w+]|path)>", lambda hit: " " * len(hit[0]), super().get_help(ctx))
+        return re.sub(r"{(\S+?)(\.\.\.)?}", r"\1", text)
+
+
 app = typer.Typer(
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
-    rich_markup_mode=None,  # which would take longer to import than all the rest
+    rich_markup_mode=None,  # Rich would take longer to import than all the rest
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command(no_args_is_help=True)(init)
-app.command(no_args_is_help=True)(check)
-for command in (run, fetch):  # their arguments are Snakemake's
-    app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(
-        command
-    )
-app.command(no_args_is_help=True)(score)
-app.command(no_args_is_help=True)(rank)
+app.command(cls=_Command, no_args_is_help=True)(init)
+app.command(cls=_Command, no_args_is_help=True)(check)
+_FOR_SNAKEMAKE = {"allow_extra_args": True, "ignore_unknown_options": True}
+app.command(cls=_Command, context_settings=_FOR_SNAKEMAKE)(run)
+app.command(cls=_Command, context_settings=_FOR_SNAKEMAKE)(fetch)
+app.command(cls=_Command, no_args_is_help=True)(score)
+app.command(cls=_Command, no_args_is_help=True)(rank)
 
 
 def _show_version(wanted: bool) -> None:

@@ -33,7 +33,7 @@ def rank(
     ] = False,
     metrics: Annotated[
         str,
-        Option(metavar="dice,hd95", help="Rank by these alone.", show_default="all"),
+        Option(metavar="dice,hd95", help="Rank by these alone. By default, by all."),
     ] = "",
     by: Annotated[
         list[str] | None,

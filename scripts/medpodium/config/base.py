@@ -9,6 +9,7 @@ from pydantic.fields import FieldInfo
 
 from medpodium.io.errors import suggestion
 
+MOST_METHODS = 200  # that one task can rank, each run counting as one
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
 
 

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from medpodium.io.bundles import read_bundle, read_header, write_bundle
+from medpodium.io.bundles import read_bundle, write_bundle
+from medpodium.io.errors import FileError
 from medpodium.models.answers import Files, Row, save_files
 
 
@@ -32,8 +33,10 @@ class KeptAnswers:
         return record
 
     def recall(self, key: str) -> Record | None:
-        header = read_header(self.folder / key)
-        return header and Record(*header[0])
+        try:
+            return Record(*read_bundle(self.folder / key)[0][0])
+        except (FileNotFoundError, FileError):  # a machine that goes down may leave it damaged
+            return None
 
     def hand_in(self, key: str, answers: Path, case: str) -> None:
         """Write a kept segmentation's files under its case's name."""

@@ -101,7 +101,7 @@ def _cropping(globes: pd.DataFrame, digests: Sequence[str]) -> list[dict[str, ob
 def _clear(folder: Path, keep: set[str]) -> set[str]:
     """Delete the other files, and give the names of those that stay."""
     folder.mkdir(parents=True, exist_ok=True)
-    present = {path.name for path in folder.glob("*")}
+    present = {path.name for path in folder.glob("[!.]*")}
     for name in present - keep:
         (folder / name).unlink()
     return present & keep

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from medpodium.config.base import MOST_METHODS
 from medpodium.config.metrics import FAILURES, without_unit
 from medpodium.io.errors import InputError, some
 from medpodium.rank.runs import Runs
@@ -14,7 +15,6 @@ from medpodium.rank.runs import Runs
 STATUSES = ("ok", "empty_prediction", "empty_reference", "both_empty", *FAILURES)
 MISSING = STATUSES.index("missing")
 DOES_NOT_APPLY = -1
-MOST_METHODS = 200  # each run counting as one
 MOST_VALUES = 250_000_000
 _ROWS_AT_ONCE = 2**20
 

@@ -80,11 +80,14 @@ def link_conda(folder: Path) -> None:
     link.symlink_to(PREFIX / "bin" / "conda")
 
 
-def offer_conda() -> None:
-    """Let Snakemake use this conda, unless the user has another."""
-    found = shutil.which("conda")
+def offer_conda() -> str:
+    """Let Snakemake use this conda, unless the user has another. Gives PATH as the user has it."""
+    quick = f"{_QUICK.parent}{os.pathsep}"
+    users = os.environ["PATH"].replace(quick, "")  # a cluster's job inherits it
+    found = shutil.which("conda", path=users)
     if not found or Path(found).resolve().is_relative_to(PREFIX.resolve()):
-        os.environ["PATH"] = os.pathsep.join([str(_QUICK.parent), os.environ["PATH"]])
+        os.environ["PATH"] = quick + users
+    return users
 
 
 if __name__ == "__main__":

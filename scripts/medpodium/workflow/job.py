@@ -32,7 +32,7 @@ def logged(log: str) -> Iterator[None]:
             return
         print(f"\nError: {cause}\nLog: {log}\n", file=terminal)
         with suppress(OSError):  # on a full disk, the terminal has to do
-            print(f"{trace}{_FAILED}{cause}", file=sys.stderr, flush=True)
+            print(f"{trace}{_usage()}\n{_FAILED}{cause}", file=sys.stderr, flush=True)
     sys.exit(1)
 
 
@@ -40,7 +40,10 @@ def _usage() -> str:
     """What to ask a cluster for next time. The memory is that of the largest process."""
     both = [resource.getrusage(who) for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)]
     seconds = sum(each.ru_utime + each.ru_stime for each in both)
-    peak = max(each.ru_maxrss for each in both) * (1 if sys.platform == "darwin" else 1024)
+    peak = max(each.ru_maxrss for each in both)
+    if sys.platform == "linux":  # where that counts kilobytes, and starts at Snakemake's own peak
+        own = Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]
+        peak = 1024 * max(int(own), both[1].ru_maxrss)
     return f"The job took {seconds:.2f} s of processor time, and at most {peak / 1e6:.0f} MB."
 
 

@@ -11,6 +11,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from medpodium.config.base import MOST_METHODS
 from medpodium.config.method import BASELINE_TABLE, UNPACKED, BaseMethod
 from medpodium.config.methods import Predictions
 from medpodium.config.outside import Runnable
@@ -18,7 +19,7 @@ from medpodium.config.paths import is_demo
 from medpodium.config.resolve import Benchmark, Config
 from medpodium.config.tasks import AnyTask, Segmentation
 from medpodium.io.digests import digest_files, digest_of, digest_path
-from medpodium.io.errors import FileError
+from medpodium.io.errors import FileError, InputError
 from medpodium.io.folders import is_folder, list_files
 from medpodium.io.submitted import answer_files, split_at_archive
 from medpodium.workflow.entries import Entry, list_entries, sources_of
@@ -69,6 +70,11 @@ class BenchmarkPlan:
         """Read the layout and list the submissions now, so that a fault shows before any job."""
         _ = self.data.digest
         for task, entries in self.entries.items():
+            if len(entries) > MOST_METHODS:
+                raise InputError(
+                    f"{self.name}/{task} has {len(entries):,} methods, and at most {MOST_METHODS} "
+                    "can be ranked. Each run of a method counts as one."
+                )
             for key in entries:
                 self.submission(task, key)
 
