@@ -18,6 +18,10 @@ def batch_size(items: int, workers: int) -> int:
 def in_threads(work: Callable[[Item], Result], items: Sequence[Item], threads: int) -> list[Result]:
     """`work` of each item, in order. They go in batches, since a task costs as much as a file."""
     size = batch_size(len(items), threads)
-    batches = (map(work, items[start : start + size]) for start in range(0, len(items), size))
+
+    def work_from(start: int) -> list[Result]:
+        return list(map(work, items[start : start + size]))
+
     with ThreadPoolExecutor(threads) as pool:
-        return [result for batch in pool.map(list, batches) for result in batch]
+        batches = pool.map(work_from, range(0, len(items), size))
+        return [result for batch in batches for result in batch]

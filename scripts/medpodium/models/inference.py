@@ -83,7 +83,7 @@ def keep_answers(
     kept: KeptAnswers,
 ) -> dict[str, tuple[str, Record]]:
     """Run the cases that have no kept answer yet, and give the key and the record of each."""
-    answers = {}
+    answers: dict[str, tuple[str, Record]] = {}
     for fold, path in enumerate(weights):
         network = digest_of(trainee.digest, inference.model_dump(), digest_file(path), code)
         rows = scored_cases(readable, fold)[["case", "image", "input"]].to_dict("records")
