@@ -23,6 +23,7 @@ RESNET = {"encoder": "resnet10t", "encoder_weights": "none"}
 
 def eyes(folder, count=60, scored=20, size=(8, 32, 32)):
     rng, cases = np.random.default_rng(0), case_table(count, scored, ".bin")
+    (folder / "inputs").mkdir(parents=True)
     for number, name in enumerate(cases["image"]):
         finding = Finding.MACULA_OFF_BILATERAL if number % 2 else Finding.NORMAL
         clip = draw_eye(rng, size, finding)
