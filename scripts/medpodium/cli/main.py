@@ -1,6 +1,5 @@
 """The Typer app that gathers the sub-commands."""
 
-import gc
 import re
 from typing import Annotated, Any
 
@@ -53,7 +52,6 @@ def main(
     ] = False,
 ) -> None:
     """From a medical-imaging benchmark to a leaderboard that can be defended."""
-    gc.set_threshold(100_000)  # or else a tenth of the start goes on sweeping the libraries
 
 
 if __name__ == "__main__":

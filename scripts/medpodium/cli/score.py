@@ -11,6 +11,7 @@ from medpodium.cli.terminal import (
     default_cores,
     plain_errors,
     progress_bar,
+    quick_imports,
     require_writable,
 )
 from medpodium.config.metrics import DEFAULT_MASK_METRICS, MASK, PIXEL_COUNTS
@@ -60,9 +61,10 @@ def score(
     with plain_errors():
         # NumPy would start a thread on every core for matrix products, which scoring has none of.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-        from medpodium.cli.score_summary import show_summary
-        from medpodium.io.tables import write_table
-        from medpodium.score.folders import score_folders
+        with quick_imports():
+            from medpodium.cli.score_summary import show_summary
+            from medpodium.io.tables import write_table
+            from medpodium.score.folders import score_folders
 
         methods, regions = _methods(predictions), _regions(region or [])
         require_writable(out)

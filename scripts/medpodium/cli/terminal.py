@@ -1,5 +1,6 @@
 """What all sub-commands do in the same way: errors, a check of --out, and progress."""
 
+import gc
 import os
 import tempfile
 from collections.abc import Callable, Iterator
@@ -26,6 +27,17 @@ def plain_errors() -> Iterator[None]:
             message = f"{error.filename}: {error.strerror}"
         typer.secho(f"Error: {message}", fg="red", err=True)
         raise typer.Exit(1) from error
+
+
+@contextmanager
+def quick_imports() -> Iterator[None]:
+    """Or else a tenth of the start goes on sweeping the libraries for garbage, again and again."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def default_cores() -> int:
