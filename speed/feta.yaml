@@ -4,7 +4,7 @@ device: cpu
 benchmarks:
   feta:
     data: ../../shared/data/fetal/atlas
-    folds: 3
+    folds: 2
     tasks:
       segmentation:
         methods:
