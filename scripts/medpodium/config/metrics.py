@@ -68,6 +68,8 @@ DEFAULT_MASK_METRICS = (
     *("betti0", "betti1", "betti2", "euler_difference"),
 )
 FAILURES = ("missing", "unreadable", "wrong_grid")
+LONGEST_CAUSE = 400  # of a failure, in letters
+PROBABILITY_ROUNDING = 1e-6  # by which one may lie outside 0 to 1
 
 
 def without_unit(name: str) -> str:

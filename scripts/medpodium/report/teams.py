@@ -9,6 +9,7 @@ from typing import Any
 
 import pandas as pd
 
+from medpodium.config.metrics import LONGEST_CAUSE
 from medpodium.io.digests import digest_of
 from medpodium.io.matching import case_key
 from medpodium.io.tables import load_table
@@ -16,7 +17,6 @@ from medpodium.report.html import write_text
 from medpodium.report.results import TaskResults, load_tasks
 from medpodium.report.words import decimals, metric_title, number, plural, span
 
-_LONGEST_CAUSE = 400
 _MOST_EXTRAS = 20
 _PATH = re.compile(
     r"""
@@ -109,7 +109,7 @@ def without_paths(text: str) -> str:
     """Of a path only a file's name stays. Folders are the organiser's, and can name a class."""
     line = " ".join(text.split())
     line = _PATH.sub(lambda path: path[1] if re.search(r".\.\w", path[1]) else "…", line[:4000])
-    return line if len(line) <= _LONGEST_CAUSE else f"{line[:_LONGEST_CAUSE]}…"
+    return line if len(line) <= LONGEST_CAUSE else f"{line[:LONGEST_CAUSE]}…"
 
 
 def _wrapped(text: str) -> list[str]:

@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from medpodium.config.metrics import PROBABILITY_ROUNDING
 from medpodium.config.tasks import Classification
 from medpodium.io.errors import FileError
 from medpodium.io.tables import is_blank, parse_numbers, read_table
 from medpodium.score.predictions import as_scores, judge, match_rows
 
-_ROUNDING = 1e-6
 # With more values than this out of range, those in range are no probabilities either.
 _MOST_STRAYS = 0.1
 _LIKE_A_PREDICTION = re.compile("pred|prob|logit|score|output|guess", re.IGNORECASE)
@@ -101,7 +101,7 @@ def _chances(cells: pd.Series, path: Path) -> pd.Series:
     numbers = parse_numbers(cells, path)
     if cells.str.endswith("%").any():
         raise FileError(path, f"'{cells.name}' holds percentages. Give probabilities, from 0 to 1.")
-    stray = (numbers < -_ROUNDING) | (numbers > 1 + _ROUNDING)
+    stray = (numbers < -PROBABILITY_ROUNDING) | (numbers > 1 + PROBABILITY_ROUNDING)
     if stray.sum() > max(1, _MOST_STRAYS * numbers.count()):
         low, high = numbers.min(), numbers.max()
         guess = "logits" if low < 0 else "percentages" if high <= 100 else "scores"

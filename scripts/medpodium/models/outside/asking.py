@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory, gettempdir
 from typing import Any
 
 from medpodium.config.command_line import is_plain
+from medpodium.config.metrics import LONGEST_CAUSE
 from medpodium.config.outside import Command, Onnx, PythonClass
 from medpodium.config.tasks import AnyTask, Segmentation
 from medpodium.io.errors import FileError, InputError
@@ -33,7 +34,6 @@ from medpodium.models.outside.runners import ClassRunner, OnnxRunner, Runner
 OutsideMethod = Onnx | PythonClass | Command
 Outcome = Record | Failure
 _AHEAD = 2  # cases that wait on either side of the method. A raw clip may take a gigabyte.
-_LONGEST_CAUSE = 400
 _LEAST_ROOM = 200_000_000  # bytes
 
 
@@ -189,4 +189,4 @@ def _tidy(outcome: Outcome, places: Sequence[Path]) -> Outcome:
     for place in sorted(map(str, places), key=len, reverse=True):
         cause = cause.replace(f"{place}/", "")
     cause = " ".join("".join(c if c.isprintable() else " " for c in cause).split())
-    return Failure(cause[:_LONGEST_CAUSE], outcome.status)
+    return Failure(cause[:LONGEST_CAUSE], outcome.status)

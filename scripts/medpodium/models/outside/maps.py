@@ -4,10 +4,11 @@ from typing import Any
 
 import numpy as np
 
+from medpodium.config.metrics import PROBABILITY_ROUNDING
 from medpodium.config.tasks import Segmentation
 from medpodium.io.labels import NotLabels, array_to_labels, labels_in, require_known
 from medpodium.models.outside.job import Failure, Maps, Mask, View
-from medpodium.models.outside.rows import ROUNDING, SUM_ROUNDING
+from medpodium.models.outside.rows import SUM_ROUNDING
 
 _WHITE = 255
 
@@ -35,7 +36,7 @@ def valid_segmentation(task: Segmentation, planes: np.ndarray, view: View) -> Ma
         raise Failure(cause, "unreadable")
     planes = planes.astype(np.float32, copy=False)
     low, high = planes.min(), planes.max()
-    if not -ROUNDING <= low <= high <= 1 + ROUNDING:
+    if not -PROBABILITY_ROUNDING <= low <= high <= 1 + PROBABILITY_ROUNDING:
         cause = f"gave values from {low:.4g} to {high:.4g}, where probabilities are due"
         raise Failure(cause, "unreadable")
     if len(planes) == 1:

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from medpodium.config.metrics import PROBABILITY_ROUNDING
 from medpodium.config.tasks import Classification, Measurement
 from medpodium.models.answers import Row, class_row
 from medpodium.models.outside.job import Failure
 
-ROUNDING = 1e-6  # by which a probability may lie outside 0 to 1
 SUM_ROUNDING = 0.02  # by which probabilities may miss a sum of 1, as with two decimals each
 
 
@@ -64,7 +64,7 @@ def _chances(task: Classification, cells: Mapping[str, Any]) -> Row:
 def _probabilities(given: list[Any]) -> list[float]:
     numbers = list(map(_number, given))
     for cell, number in zip(given, numbers, strict=True):
-        if not -ROUNDING <= number <= 1 + ROUNDING:
+        if not -PROBABILITY_ROUNDING <= number <= 1 + PROBABILITY_ROUNDING:
             shown = f"{number:.4g}, like a logit," if math.isfinite(number) else f"{cell!r:.40}"
             raise Failure(f"gave {shown} where a probability from 0 to 1 is due", "unreadable")
     if len(numbers) > 1 and abs(sum(numbers) - 1) > SUM_ROUNDING:
