@@ -69,6 +69,12 @@ def test_weights_are_trained_on_only_for_the_epochs_given():
     assert not checked(RETINOPATHY, "resnet34", weights=HUB, trained_on="these_cases").competes
 
 
+def test_an_encoder_that_saw_the_scored_cases_is_not_ranked():
+    assert not checked(RETINOPATHY, "flair", encoder_weights=HUB, trained_on="these_cases").competes
+    assert checked(RETINOPATHY, "flair", encoder_weights="published").competes
+    assert checked(MASKS, "unet", encoder_weights=HUB).competes
+
+
 def test_only_small_and_tuned_networks_work_below_the_input_size():
     def size(setting, baseline, **keys):
         return checked(setting, baseline, **keys).working_size(setting)
@@ -91,6 +97,7 @@ def test_the_configs_widths_come_before_a_tuned_recipes():
     [
         (RETINOPATHY, "resnet34", {"weights": HUB}, "State 'trained_on'"),
         (RETINOPATHY, "resnet34", {"weights": HUB, "epochs": 1}, "State 'trained_on'"),
+        (RETINOPATHY, "flair", {"encoder_weights": HUB}, "State 'trained_on'"),
         (RETINOPATHY, "resnet34", {"weights": HUB, "trained_on": "other_folds"}, "every fold"),
         (RETINOPATHY, "flair", {"encoder_weights": HUB, "trained_on": "other_folds"}, "every fold"),
         (RETINOPATHY, "resnet34", {"trained_on": "other_data"}, "brings its own weights"),

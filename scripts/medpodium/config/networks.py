@@ -31,7 +31,7 @@ class Network(Architecture, BaseMethod):
     PATHS = {"baseline", "weights", "encoder_weights"}
 
     trained_on: TrainedOn | None = None
-    """Required with `weights` where there is no official test set. `these_cases` is not ranked."""
+    """Required with your own weights where there is no test set. `these_cases` is not ranked."""
     seeds: Annotated[list[Seed], ONE_OR_MANY, Field(max_length=100)] = []
     """One run for each, shown as one row. By default one run, with the config's `seed`."""
     size: Size | None = None
@@ -185,17 +185,16 @@ class Network(Architecture, BaseMethod):
                 "one file of weights serves every fold here, so 'trained_on' cannot be "
                 "other_folds. State these_cases, or hand in each fold's answers as 'predictions'."
             )
-        if not self.is_trained:
-            if self.trained_on and not self.encoder_weights:
-                raise ValueError("'trained_on' is for a network that brings its own weights")
-            return
-        if self.trained_on is None and setting.benchmark.evaluation != "test_set":
+        if self.trained_on and not (self.is_trained or self.encoder_weights):
+            raise ValueError("'trained_on' is for a network that brings its own weights")
+        brings_weights = self.is_trained or self.start not in ("published", "none")
+        if brings_weights and not self.trained_on and setting.benchmark.evaluation != "test_set":
             raise ValueError(
-                "there is no official test set, so these 'weights' may come from the cases that "
+                "there is no official test set, so these weights may come from the cases that "
                 "are scored. State 'trained_on', such as other_data or these_cases."
             )
         idle = set(self._changes()) - {"mirror", "augment"}
-        if not self.epochs and idle:
+        if self.is_trained and not self.epochs and idle:
             raise ValueError(f"'{min(idle)}' needs 'epochs', or 'weights' are run as they are")
 
     def _check_recipe(self, setting: Setting) -> None:
