@@ -198,8 +198,8 @@ class Measure(Objective):
     def loss(self, outputs: torch.Tensor, targets: torch.Tensor, recipe: Recipe) -> torch.Tensor:
         wanted = (targets - self.offset) / self._UNIT
         known = wanted.isfinite()
-        total = functional.smooth_l1_loss(outputs[known], wanted[known], reduction="sum")
-        return total / known.sum().clamp(min=1)
+        losses = functional.smooth_l1_loss(outputs, wanted.where(known, 0), reduction="none")
+        return (losses * known).sum() / known.sum().clamp(min=1)
 
     def scores(self, outputs: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
         """One less the mean relative error."""
