@@ -11,7 +11,7 @@ import argparse
 import contextlib
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -26,7 +26,7 @@ from torch.nn import functional
 
 from medpodium.config.method import BASELINE_TABLE
 from medpodium.io.tables import load_table
-from medpodium.models.devices import training_type
+from medpodium.models.devices import open_device, training_type
 from medpodium.models.inference import Inference, predict_folds
 from medpodium.models.trainee import Trainee
 from medpodium.preprocess.stage import prepare_cases
@@ -65,12 +65,16 @@ def ours(weights: Path, clips: Sequence[Path], trainee: Trainee, precision: str)
         return load_table(folder / BASELINE_TABLE, ["probability"])["probability"].to_numpy()
 
 
+def clock_for(trainee: Trainee) -> Callable[[], float]:
+    """On one core the processor's clock, which other jobs do not disturb."""
+    on_one_core = trainee.device == "cpu" and trainee.threads == 1
+    return time.process_time if on_one_core else time.perf_counter
+
+
 def race(
     network: nn.Module, weights: Path, clips: Sequence[Path], trainee: Trainee
 ) -> Iterator[Line]:
-    """On one core by the processor's clock, which other jobs do not disturb."""
-    on_cpu = trainee.device == "cpu"
-    clock = time.process_time if on_cpu and trainee.threads == 1 else time.perf_counter
+    on_cpu, clock = trainee.device == "cpu", clock_for(trainee)
     theirs, expected = timed(partial(published, network, clips, trainee), clock=clock)
     targets = {"float32": 1.2 if on_cpu else 5}
     if training_type(torch.device(trainee.device), mixed=True) == torch.bfloat16:
@@ -82,6 +86,22 @@ def race(
         yield Line(work, figures, theirs / seconds, at_least=target)
     if "bfloat16" not in targets:
         yield Line("bfloat16", "not timed, since this processor lacks it")
+
+
+@torch.no_grad()
+def race_alone(network: nn.Module, trainee: Trainee) -> Line:
+    """Both sides bring their answers to the CPU, so the clock also waits for a GPU."""
+    device = open_device(trainee.device, trainee.threads)
+    trainee.make_ready(model := trainee.build().eval(), device)
+    on_cpu, clock = device.type == "cpu", clock_for(trainee)
+    batch = torch.rand(1 if on_cpu else PUBLISHED_BATCH, 1, *trainee.size, device=device)
+    repeats = 2 if on_cpu else 20  # the first pays for compiling
+    theirs, _ = timed(lambda: network(batch).cpu(), repeats, clock)
+    seconds, _ = timed(
+        lambda: [Inference().logits(model.network, clip) for clip in batch], repeats, clock
+    )
+    figures = f"{seconds / len(batch):.4f} s against {theirs / len(batch):.4f} s a clip"
+    return Line("the network alone", figures, theirs / seconds, at_least=None if on_cpu else 2)
 
 
 def main() -> None:
@@ -113,7 +133,7 @@ def main() -> None:
             network(torch.zeros(1, 1, 16, 32, 32, device=options.device))
         show(
             "ERDES's unet3d, from MP4 files to probabilities",
-            race(network, weights, clips, trainee),
+            [*race(network, weights, clips, trainee), race_alone(network, trainee)],
         )
 
 
