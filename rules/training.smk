@@ -51,7 +51,10 @@ rule train:
     resources:
         mem_mb=memory,
         runtime=minutes,
-        gpu=int(DEVICE == "cuda"),
+        gpu=lambda wildcards: int(
+            DEVICE == "cuda"
+            and training.learns(plan_of(wildcards), wildcards.task, wildcards.method)
+        ),
         local_gpu=gpus.local_gpu(workflow, DEVICE),
     params:
         trainee=lambda wildcards: training.trainee(

@@ -14,7 +14,7 @@ from safetensors.torch import load, save_file
 from medpodium.io.errors import FileError, InputError
 from medpodium.models import samples, training
 from medpodium.models.stage import split_for_training
-from support.training import CLASSES, LENGTH, blocks
+from support.training import CLASSES, LENGTH, OUTLINE, blocks, setting_of
 
 UNET = {"baseline": "small_unet", "width": 4, "epochs": 1, "batch_size": 4}
 CNN = UNET | {"baseline": "small_cnn"}
@@ -165,6 +165,36 @@ def test_weights_are_run_as_they_are_with_no_training_case(tmp_path):
         bench.train("b", **keys)
 
 
+@pytest.mark.parametrize(
+    ("task", "keys", "renamed", "swapped"),
+    [
+        (CLASSES, CNN, {"classes": ["No", "ill"]}, {"classes": ["Yes", "well"]}),
+        (
+            OUTLINE,
+            UNET,
+            {"labels": {2: "bright", 1: "dark"}},
+            {"labels": {3: "bright", 7: "dim"}},
+        ),
+        (LENGTH | {"truth": ["length", "width"]}, CNN, {}, {"truth": ["width", "length"]}),
+    ],
+)
+def test_weights_are_not_run_on_their_classes_in_another_order(
+    tmp_path, task, keys, renamed, swapped
+):
+    bench = blocks(tmp_path, task)
+    bench.cases["truth_width"] = "5"
+    trained = load(bench.train(**keys))
+    mine = {"baseline": keys["baseline"], "width": 4, "weights": str(bench.weights())}
+    bench.setting = setting_of(task | renamed, size=[24, 24])
+    taken = load(bench.train("b", **mine))
+    assert all(taken[key].equal(trained[key]) for key in trained if key.startswith("network"))
+    bench.setting = setting_of(task | swapped, size=[24, 24])
+    with pytest.raises(FileError, match="fold0.safetensors: was trained on .* another place"):
+        bench.train("b", **mine)
+    bench.train("b", **mine, epochs=1)
+    assert len(bench.curve("b")) == 1
+
+
 def test_a_training_mask_that_is_not_on_its_image_is_named(bench):
     Image.new("L", (20, 36)).save(bench.folder / "mask_c03.png")
     with pytest.raises(FileError, match="mask_c03.png: does not lie on its image"):
@@ -178,6 +208,14 @@ def test_divergence_and_a_lacking_gpu_are_plain_errors(tmp_path, monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     with pytest.raises(InputError, match="planned for a GPU.*'device: cpu'"):
         bench.train(**CNN, device="cuda")
+
+
+def test_taking_over_weights_needs_no_gpu(tmp_path, monkeypatch):
+    bench = blocks(tmp_path, LENGTH)
+    first = bench.train(**CNN)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    keys = {"baseline": "small_cnn", "width": 4, "weights": str(bench.weights())}
+    assert bench.train("b", **keys, device="cuda") == first
 
 
 @given(st.lists(st.integers(0, 29), min_size=1, max_size=80), st.integers(0, 2), st.integers(0, 99))

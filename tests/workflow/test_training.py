@@ -151,3 +151,7 @@ def test_with_a_gpu_jobs_ask_for_it_and_take_the_cuda_environment(project, tmp_p
     plan = configure(project, "auto").run(f"{TESTED}/watcher/predictions", "--dry-run")
     assert plan.count(" gpu=1") == plan.count(" local_gpu=1") == 2
     assert "envs/cuda.yaml will be created" in plan
+    trained = {"baseline": METHOD["baseline"], "weights": f"{TESTED}/twin/fold0.safetensors"}
+    tested = {"definition": "tested.yaml", "tasks": {"ill": {"methods": {"again": trained}}}}
+    plan = project.configure({"tested": tested}).run(f"{TESTED}/again/predictions", "--dry-run")
+    assert (plan.count(" gpu=0"), plan.count(" gpu=1")) == (1, 1)

@@ -8,23 +8,23 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import torch
-from safetensors.torch import save_file
 
 from medpodium.audit.folds import deal, strata_of
 from medpodium.config.base import Settings
 from medpodium.config.recipes import Augmentation, Recipe
+from medpodium.config.tasks import AnyTask
 from medpodium.data.table import training_cases
 from medpodium.io.digests import digest_file, digest_of
-from medpodium.io.errors import FileError, InputError
+from medpodium.io.errors import InputError
 from medpodium.io.folders import whole_file
 from medpodium.io.tables import write_table
 from medpodium.models.devices import forward, open_device, training_type
 from medpodium.models.networks.build import encoder_of, load_start, start_file
 from medpodium.models.networks.parts import Classifier
-from medpodium.models.networks.tensors import load_strictly, read_tensors, under
 from medpodium.models.samples import Fetcher, Samples, read_samples, with_inputs
 from medpodium.models.trainee import Model, Trainee
 from medpodium.models.training import CURVE, Epoch, Loop, seed_torch
+from medpodium.models.weights import save_weights, take_as_trained
 
 _VALIDATION_SHARE = 0.15
 
@@ -72,7 +72,7 @@ def train_fold(
         print("The cases, settings and code are as before, so the earlier weights are kept.")
     else:
         model, curve = _train(trainee, course, start, [training, validation], fold, kept)
-        _keep(model, curve, kept)
+        _keep(model, trainee.task, curve, kept)
     copies = {"weights.safetensors": weights, "curve.csv": weights.with_suffix(".curve.csv")}
     for name, output in copies.items():
         with whole_file(output) as draft:
@@ -80,15 +80,9 @@ def train_fold(
     return read[["case", "group", "role"]]
 
 
-def _keep(model: Model, curve: list[Epoch], folder: Path) -> None:
+def _keep(model: Model, task: AnyTask, curve: list[Epoch], folder: Path) -> None:
     """The curve comes last, and marks the work as done. All other work on the fold then goes."""
-    # Copies, since safetensors takes neither the channels-last layout nor shared tensors.
-    plain = torch.contiguous_format
-    tensors = {
-        key: each.cpu().clone(memory_format=plain) for key, each in model.state_dict().items()
-    }
-    with whole_file(folder / "weights.safetensors") as draft:
-        save_file(tensors, draft)
+    save_weights(model, task, folder / "weights.safetensors")
     write_table(pd.DataFrame(curve, columns=CURVE), folder / "curve.csv")
     for outdated in [*folder.glob("resume"), *(set(folder.parent.iterdir()) - {folder})]:
         shutil.rmtree(outdated)
@@ -102,14 +96,14 @@ def _train(
     fold: int,
     folder: Path,
 ) -> tuple[Model, list[Epoch]]:
-    device = open_device(trainee.device, trainee.threads)
+    device = open_device(trainee.device if course.phases else "cpu", trainee.threads)
     seed_torch(np.random.default_rng([course.seed, fold]), device)
     model = trainee.build()
     if start:
         load_start(model.network, trainee.design, start)
-    if not course.phases:
+    if start and not course.phases:
         print("The weights are used as they are.")
-        _load_offsets(model, trainee, start)
+        take_as_trained(model, trainee.task, start)
         return model, []
     print(f"Training on {len(sides[0]):,} cases, validating on {len(sides[1]):,}.", flush=True)
     trainee.make_ready(model, device)
@@ -126,15 +120,6 @@ def _train(
         later = [epoch | {"epoch": len(curve) + epoch["epoch"]} for epoch in epochs]
         curve = [epoch | {"kept": False} for epoch in curve] + later
     return model, curve
-
-
-def _load_offsets(model: Model, trainee: Trainee, path: Path | None) -> None:
-    """A network that measures gives departures from what was usual in its training."""
-    if path and trainee.task.kind == "measurement":
-        if not (offsets := under("objective.", read_tensors(path))):
-            cause = "was not trained here, so its outputs have no known unit. Give 'epochs'"
-            raise FileError(path, cause)
-        load_strictly(model.objective, offsets, path, "the task's quantities")
 
 
 def _loop(

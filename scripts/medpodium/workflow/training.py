@@ -51,6 +51,12 @@ def course(plan: BenchmarkPlan, task: str, key: str) -> dict[str, Any]:
     }
 
 
+def learns(plan: BenchmarkPlan, task: str, key: str) -> bool:
+    """Or else its job only takes over the weights, for which it need not wait for a GPU."""
+    method, setting = _entered(plan, task, key)
+    return bool(method.phases(setting))
+
+
 def inference(plan: BenchmarkPlan, task: str, key: str) -> dict[str, Any]:
     method, setting = _entered(plan, task, key)
     recipe = method.full_recipe(setting)
