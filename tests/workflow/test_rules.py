@@ -117,3 +117,16 @@ def test_a_stage_imports_only_earlier_ones(stage):
     tops = {name.partition(".")[0] for name in names}
     assert "snakemake" not in tops
     assert ("torch" in tops) == (stage == "models")
+
+
+@pytest.mark.workflow
+@pytest.mark.parametrize("rule", [rule for rule in RULES if environment_of(rule) == "{TORCH}"])
+def test_numpy_loads_before_torch_where_that_may_come_from_a_wheel(rule):
+    stop_at_first = (
+        "import sys\n"
+        "sys.addaudithook(lambda event, given: event == 'import'"
+        " and given[0] in ('numpy', 'torch') and sys.exit(given[0]))\n"
+    )
+    program = [sys.executable, "-c", stop_at_first + script_of(rule).read_text()]
+    ended = subprocess.run(program, cwd=ROOT / "scripts", capture_output=True, text=True)
+    assert ended.stderr.strip() == "numpy"
