@@ -4,7 +4,6 @@ make speed SPEED="recorded.py [--only NAME] [--keep FOLDER]"
 """
 
 import argparse
-import os
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -31,7 +30,6 @@ def main() -> None:
     parser.add_argument("--only", action="append", choices=list(TARGETS))
     parser.add_argument("--keep", type=Path, help="an empty folder in which the runs stay")
     options = parser.parse_args()
-    os.environ["OMP_WAIT_POLICY"] = "passive"  # or idle threads spin, and slow the one that reads
     with tempfile.TemporaryDirectory() as scratch:
         folder, names = (options.keep or Path(scratch)).absolute(), options.only or TARGETS
         show("Recorded runs", (line for name in names for line in record(name, folder)))

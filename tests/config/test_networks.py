@@ -89,6 +89,8 @@ def test_only_small_and_tuned_networks_work_below_the_input_size():
 
 def test_the_configs_widths_come_before_a_tuned_recipes():
     assert checked(MASKS, "unet", recipe="tuned", width=4).design(MASKS).decoder is None
+    whole = checked(MASKS, "unet", recipe="tuned", decoder=[8] * 5).design(MASKS)
+    assert (whole.decoder, whole.depth) == ([8] * 5, None)
     assert checked(VOLUMES, "unet3d", width=4).design(VOLUMES).width == 4
 
 

@@ -218,12 +218,18 @@ def test_taking_over_weights_needs_no_gpu(tmp_path, monkeypatch):
     assert bench.train("b", **keys, device="cuda") == first
 
 
+@pytest.mark.parametrize(("share", "chosen"), [(0.125, 2), (0.5, 8)])
+def test_the_validation_share_holds_for_the_probe_too(bench, own, capsys, share, chosen):
+    bench.train(**own, probe_epochs=1, epochs=1, validation_share=share)
+    assert f"Training on {16 - chosen} cases, validating on {chosen}." in capsys.readouterr().out
+
+
 @given(st.lists(st.integers(0, 29), min_size=1, max_size=80), st.integers(0, 2), st.integers(0, 99))
 def test_learning_choosing_and_scoring_share_no_patient(patients, fold, seed):
     cases = pd.DataFrame({"group": patients, "fold": np.mod(patients, 3)}).astype(str)
     cases = cases.assign(
         task="t", split="cv", truth=(cases.index % 2).astype(str), truth_digest="-"
     )
-    learnt, chosen = split_for_training(cases, fold, seed)
+    learnt, chosen = split_for_training(cases, fold, 0.15, seed)
     assert not set(learnt["group"]) & set(chosen["group"])
     assert sorted([*learnt.index, *chosen.index]) == list(cases.index[cases["fold"] != str(fold)])

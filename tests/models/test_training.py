@@ -38,8 +38,11 @@ def test_an_epoch_shows_each_case_once_and_tops_up_the_rarer_class(tmp_path, bal
     assert sorted([shown[7], shown[8]]) == rare
 
 
-@pytest.mark.parametrize(("keep", "epoch"), [("loss", 1), ("score", 3), ("last", 4)])
-def test_the_weights_are_those_of_the_epoch_that_the_recipe_asks_for(tmp_path, keep, epoch):
+@pytest.mark.parametrize(
+    ("keep", "after", "epoch"),
+    [("loss", 0, 1), ("score", 0, 3), ("last", 0, 4), ("loss", 0.25, 3), ("score", 0.75, 4)],
+)
+def test_the_weights_are_those_of_the_epoch_that_the_recipe_asks_for(tmp_path, keep, after, epoch):
     figures = iter([(0.2, 0.5), (0.4, 0.9), (0.3, 0.9), (0.5, 0.6)])
     network, weights = nn.Linear(1, 2), []
 
@@ -47,7 +50,7 @@ def test_the_weights_are_those_of_the_epoch_that_the_recipe_asks_for(tmp_path, k
         weights.append(network.weight.clone())
         return dict(zip(["validation_loss", "validation_score"], next(figures), strict=True))
 
-    training = loop(network, replace(STEADY, keep=keep))
+    training = loop(network, replace(STEADY, keep=keep, keep_after=after))
     training._validate = validate
     curve = training.run(tmp_path / "state")
     assert [row["epoch"] for row in curve if row["kept"]] == [epoch]

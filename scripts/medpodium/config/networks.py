@@ -64,8 +64,12 @@ class Network(Architecture, BaseMethod):
     """For segmentation, the size of the random parts that are learnt from."""
     keep: recipes.Keep | None = None
     """The epoch to keep: that with the best validation loss or score, or the last."""
+    keep_after: recipes.Share | None = None
+    """The share of the epochs, from the start, of which none is kept."""
     validate_every: PositiveInt | None = None
     """Epochs between validations. The last epoch always has one."""
+    validation_share: Annotated[float, Field(gt=0, le=0.5)] | None = None
+    """The share of training cases on which the epoch is chosen, if no official set is."""
     mixed_precision: bool | None = None
     """Train in 16 bits where the device has them. By default on a GPU, and in tuned recipes."""
     precision: Literal["float32", "bfloat16"] = "float32"
@@ -110,8 +114,8 @@ class Network(Architecture, BaseMethod):
         family = self._family(setting)
         is_tuned = self.recipe == "tuned" or family in ("unet3d", "unetplusplus3d")
         tuned = recipes.TUNED_DESIGNS.get(family, {}) if is_tuned else {}
-        if family == "decoder" and (self.width or self.depth):
-            tuned = {}
+        if family == "decoder" and (self.width or self.depth or self.decoder):
+            tuned = {}  # each of the three limits the others
         return Architecture.model_validate(tuned | given)
 
     def working_size(self, setting: Setting) -> list[int]:

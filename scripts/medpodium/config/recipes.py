@@ -65,7 +65,9 @@ class Recipe:
     augment: Augmentation = field(default_factory=Augmentation)
     patch: tuple[int, ...] = ()
     keep: Keep = "loss"
+    keep_after: float = 0
     validate_every: int = 1
+    validation_share: float = 0.15
     frozen: bool = False
     mixed_precision: bool | None = None  # None: on a GPU only
     mirror: bool = False
@@ -124,8 +126,8 @@ HRDC_FLAIR = Recipe(
 )
 
 TUNED_MASKS = Recipe(
-    epochs=13,
-    batch_size=16,
+    epochs=17,
+    batch_size=8,
     learning_rate=2e-3,
     optimiser="adamw",
     weight_decay=0.05,
@@ -141,9 +143,11 @@ TUNED_MASKS = Recipe(
         contrast=0.3,
     ),
     keep="score",
+    keep_after=0.8,  # while the rate is high, an epoch's score is too much a matter of luck
+    validation_share=0.1,
     mixed_precision=True,
     mirror=True,
-    longest_side=192,
+    longest_side=176,
 )
 TUNED_VOLUMES = replace(
     TUNED_MASKS,
@@ -154,22 +158,27 @@ TUNED_VOLUMES = replace(
     augment=Augmentation(rotate=10, scale=0.1, stretch=0.05, brightness=0.1, contrast=0.1),
     balance="weights",
     patch=(48,),
+    keep_after=0,
     validate_every=20,
+    validation_share=PLAIN.validation_share,
     mirror=False,
     longest_side=80,
 )
 TUNED_CLASSES = replace(
     TUNED_MASKS,
     epochs=20,
+    batch_size=16,
     learning_rate=3e-4,
     loss=("cross_entropy",),
     balance="weights",
     keep="loss",
+    keep_after=0,
+    validation_share=PLAIN.validation_share,
     longest_side=None,
 )
 # The keys of `Architecture` that a tuned recipe sets, by the network's family.
 TUNED_DESIGNS: dict[str, dict[str, object]] = {
-    "decoder": {"decoder": [128, 64, 32]},
+    "decoder": {"depth": 4, "decoder": [64, 32]},
     "unet3d": {"width": 16, "depth": 3, "norm": "batch"},
     "unetplusplus3d": {"width": 16, "norm": "batch"},
 }

@@ -26,8 +26,6 @@ from medpodium.models.trainee import Model, Trainee
 from medpodium.models.training import CURVE, Epoch, Loop, seed_torch
 from medpodium.models.weights import save_weights, take_as_trained
 
-_VALIDATION_SHARE = 0.15
-
 
 class Course(Settings):
     """The training that a network gets. One that is run as it comes has no phases."""
@@ -38,14 +36,13 @@ class Course(Settings):
 
 
 def split_for_training(
-    cases: pd.DataFrame, fold: int, seed: int
+    cases: pd.DataFrame, fold: int, share: float, seed: int
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Cases to learn from, and to choose the epoch on: the official ones, or some patients."""
     known = training_cases(cases, fold)
     is_validation = known["split"] == "val"
     if len(known) and not is_validation.any():
-        shares = [1 - _VALIDATION_SHARE, _VALIDATION_SHARE]
-        is_validation = deal(known["group"], strata_of(known), shares, seed) == 1
+        is_validation = deal(known["group"], strata_of(known), [1 - share, share], seed) == 1
     return known[~is_validation], known[is_validation]
 
 
@@ -58,7 +55,9 @@ def train_fold(
     training reads: a broken job resumes from there, and a finished one returns at once.
     """
     cases = with_inputs(cases if course.phases else cases[:0], trainee.index)
-    training, validation = split_for_training(cases, fold, course.seed)
+    # One split serves all phases, or the last would be validated on what the first has learnt.
+    share = course.phases[-1].validation_share if course.phases else 0
+    training, validation = split_for_training(cases, fold, share, course.seed)
     if course.phases and training.empty:
         raise InputError(f"No training case with a readable image is left for fold {fold}.")
     read = pd.concat([training.assign(role="train"), validation.assign(role="val")])

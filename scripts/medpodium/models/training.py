@@ -147,7 +147,8 @@ class Loop:
         if self.validation and (number % recipe.validate_every == 0 or number == recipe.epochs):
             epoch |= self._validate(self.validation)
             best = progress.curve[progress.best_epoch - 1] if progress.best_epoch else None
-            if recipe.keep != "last" and (not best or self._merit(epoch) > self._merit(best)):
+            may_be_kept = recipe.keep != "last" and number > recipe.keep_after * recipe.epochs
+            if may_be_kept and (not best or self._merit(epoch) > self._merit(best)):
                 progress.best_epoch = number
                 progress.best_weights = deepcopy(self.network.state_dict())
         figures = (f"{name.replace('_', ' ')} {value:.4f}" for name, value in epoch.items())
