@@ -29,6 +29,7 @@ IDLE = {
     **RANKS,
     **PAGES,
 }
+NEW_LINE = ("\nimport", "\n# new\nimport")
 TRAINED = {"cells/shape/net/train0": "trained", "cells/shape/net/predict": "6 cases"}
 
 
@@ -70,7 +71,7 @@ def test_a_move_a_touch_and_a_comment_cause_no_work(project):
 
 
 def test_a_module_of_scoring_reruns_scoring_and_trains_nothing(project):
-    edit(project.checkout / "scripts/medpodium/score/classification.py", "1e-6", "2e-6")
+    edit(project.checkout / "scripts/medpodium/score/classification.py", *NEW_LINE)
     done = work(project)
     assert {job.rpartition("/")[2] for job in done} == {"check_truth", "score", "rank", *PAGES}
     assert (done["cells/outline/a/score"], done["other/t/guess/score"]) == ("6 cases", "")
@@ -129,7 +130,7 @@ def test_a_method_is_added_and_another_leaves_every_table_and_page(project):
 def test_a_ranking_setting_and_a_module_of_the_report_rerun_only_those(project):
     edit(project.folder / "my.yaml", "{t: {", "{t: {scheme: rank-then-mean, ")
     assert work(project) == {"other/t/rank": ""} | PAGES
-    edit(project.checkout / "scripts/medpodium/report/words.py", "\nimport", "\n# new\nimport")
+    edit(project.checkout / "scripts/medpodium/report/words.py", *NEW_LINE)
     assert work(project) == PAGES
 
 
