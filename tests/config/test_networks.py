@@ -87,6 +87,16 @@ def test_only_small_and_tuned_networks_work_below_the_input_size():
     assert 2 * height == width < 800
 
 
+def test_only_the_tuned_recipe_for_masks_of_pictures_splices():
+    def splice(setting, baseline, **keys):
+        return checked(setting, baseline, **keys).full_recipe(setting).augment.splice
+
+    assert splice(MASKS, "unet", recipe="tuned")
+    assert not splice(MASKS, "unet", recipe="tuned", augment="none")
+    assert not splice(PICTURES, "resnet34", recipe="tuned")
+    assert not splice(VOLUMES, "unet3d")
+
+
 def test_the_configs_widths_come_before_a_tuned_recipes():
     assert checked(MASKS, "unet", recipe="tuned", width=4).design(MASKS).decoder is None
     whole = checked(MASKS, "unet", recipe="tuned", decoder=[8] * 5).design(MASKS)
@@ -112,6 +122,7 @@ def test_the_configs_widths_come_before_a_tuned_recipes():
         (MASKS, "unet", {"mirror": True}, "'mirror' needs directions"),
         (MASKS, "unet", {"patch": [8, 8, 8]}, "has 1 or 2 numbers"),
         (PICTURES, "resnet34", {"patch": 64}, "for segmentation"),
+        (PICTURES, "resnet34", {"augment": {"splice": 0.5}}, "for segmentation"),
         (setting_of(LENGTH), "small_cnn", {"loss": "dice"}, "has no classes"),
     ],
 )

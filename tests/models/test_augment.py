@@ -62,6 +62,21 @@ def test_patches_reach_every_place_and_are_the_same_with_a_warp_of_nothing():
         assert torch.allclose(patches - corners, ramp[..., :4, :4], atol=1e-3)
 
 
+@given(st.integers(0, 999), st.sampled_from([(3, 100), (2, 3, 100)]))
+def test_a_splice_trades_right_halves_with_their_masks(seed, size):
+    masks = torch.arange(3).reshape(3, *[1] * len(size)).expand(3, *size)
+    pictures, spliced = changed(masks[:, None].float(), masks, seed, len(size), splice=1)
+    assert spliced.equal(pictures[:, 0].long())
+    assert spliced[..., :42].equal(masks[..., :42])
+    assert spliced[..., 58:].equal(masks[[2, 0, 1]][..., 58:])
+
+
+def test_the_share_of_spliced_batches_is_as_given():
+    masks = torch.arange(2).reshape(2, 1, 1).expand(2, 1, 10)
+    batches = [changed(masks[:, None].float(), masks, seed, splice=0.25)[1] for seed in range(400)]
+    assert 75 < sum(not batch.equal(masks) for batch in batches) < 125  # three deviations
+
+
 def test_changes_of_light_stay_within_their_shares():
     pictures = torch.tensor([0.25, 0.75]).expand(300, 3, 2, 2)
     gains = changed(pictures, brightness=0.2)[0] / pictures

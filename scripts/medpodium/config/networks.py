@@ -212,8 +212,9 @@ class Network(Architecture, BaseMethod):
             raise ValueError("after 'probe_epochs' the encoder learns too, so leave out 'frozen'")
         if kind == "measurement" and (self.loss or self.balance):
             raise ValueError("a measurement has no classes, so leave out 'loss' and 'balance'")
-        if kind != "segmentation" and (self.patch or "case_dice" in recipe.loss):
-            raise ValueError("'patch' and 'case_dice' are for segmentation")
+        needs_masks = self.patch or recipe.augment.splice or "case_dice" in recipe.loss
+        if needs_masks and kind != "segmentation":
+            raise ValueError("'patch', 'splice' and 'case_dice' are for segmentation")
         if "depth" in recipe.augment.flip and len(setting.benchmark.size) == 2:
             raise ValueError("pictures have no 'depth' to flip")
         if self.mirror and not recipe.augment.flip:

@@ -43,6 +43,8 @@ class Augmentation(Settings):
     """A gain on each channel by itself, as a share."""
     noise: Share = 0
     """The standard deviation of Gaussian noise, where white is 1."""
+    splice: Annotated[float, Field(ge=0, le=1)] = 0
+    """For segmentation, the share of batches in which cases trade about their right half."""
 
     @property
     def flip_axes(self) -> list[int]:
@@ -125,29 +127,30 @@ HRDC_FLAIR = Recipe(
     ),
 )
 
+_TUNED_CHANGES = Augmentation(
+    shift=0.08,
+    rotate=12,
+    scale=0.15,
+    stretch=0.06,
+    flip=["horizontal"],
+    brightness=0.2,
+    contrast=0.3,
+)
 TUNED_MASKS = Recipe(
-    epochs=17,
+    epochs=14,
     batch_size=8,
     learning_rate=2e-3,
     optimiser="adamw",
     weight_decay=0.05,
     schedule="one_cycle",
     loss=("cross_entropy", "case_dice"),
-    augment=Augmentation(
-        shift=0.08,
-        rotate=12,
-        scale=0.15,
-        stretch=0.06,
-        flip=["horizontal"],
-        brightness=0.2,
-        contrast=0.3,
-    ),
+    augment=_TUNED_CHANGES.model_copy(update={"splice": 0.5}),
     keep="score",
     keep_after=0.8,  # while the rate is high, an epoch's score is too much a matter of luck
-    validation_share=0.1,
+    validation_share=0.05,  # enough to choose among three settled epochs
     mixed_precision=True,
     mirror=True,
-    longest_side=176,
+    longest_side=208,
 )
 TUNED_VOLUMES = replace(
     TUNED_MASKS,
@@ -171,6 +174,7 @@ TUNED_CLASSES = replace(
     learning_rate=3e-4,
     loss=("cross_entropy",),
     balance="weights",
+    augment=_TUNED_CHANGES,
     keep="loss",
     keep_after=0,
     validation_share=PLAIN.validation_share,

@@ -9,6 +9,8 @@ from torch.nn import functional
 
 from medpodium.config.recipes import Augmentation, Recipe
 
+_SEAM = (0.42, 0.58)  # where a splice may cut, as a share of the width
+
 
 def augment(
     inputs: torch.Tensor,
@@ -28,7 +30,16 @@ def augment(
         pictures.append(move(picture, "bilinear"))
         if has_masks:
             masks.append(move(target[None].float(), "nearest")[0].long())
-    return torch.stack(pictures), torch.stack(masks) if has_masks else targets
+    inputs, targets = torch.stack(pictures), torch.stack(masks) if has_masks else targets
+    if recipe.augment.splice and rng.random() < recipe.augment.splice:
+        seam = int(inputs.shape[-1] * rng.uniform(*_SEAM))
+        return _spliced(inputs, seam), _spliced(targets, seam)
+    return inputs, targets
+
+
+def _spliced(batch: torch.Tensor, seam: int) -> torch.Tensor:
+    """Each case takes all that lies right of the seam from the case before it."""
+    return torch.cat([batch[..., :seam], batch[..., seam:].roll(1, 0)], -1)
 
 
 class _Move:
