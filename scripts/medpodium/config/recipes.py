@@ -44,7 +44,7 @@ class Augmentation(Settings):
     noise: Share = 0
     """The standard deviation of Gaussian noise, where white is 1."""
     splice: Annotated[float, Field(ge=0, le=1)] = 0
-    """For segmentation, the share of batches in which cases trade about their right half."""
+    """For segmentation, the share of batches in which each case takes another's right half."""
 
     @property
     def flip_axes(self) -> list[int]:
